@@ -1,0 +1,46 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "operators/core/operator.hpp"
+
+namespace opdiff {
+
+// A case as it was typed: nothing in it has been checked.
+struct CaseRequest {
+  std::string op;
+  NamedTexts params;
+};
+
+// Reads "dot:lhs=1000x10,rhs=1000x10,transpose_b=true".
+CaseRequest parse_case(std::string_view text);
+std::string format_case(const CaseRequest& request);
+
+// One pass of a case: what a worker is given and what it must write.
+struct PassSignature {
+  Pass pass = Pass::forward;
+  std::vector<TensorSpec> inputs;
+  std::vector<TensorSpec> outputs;
+  Work work;
+};
+
+// The least memory traffic: each input read and each output written once.
+double bytes_moved(const PassSignature& signature);
+
+struct Case {
+  std::string op;
+  std::string text;  // canonical: declared order, without defaults and derived shapes
+  Params params;     // complete: with defaults and derived shapes
+  std::vector<PassSignature> passes;
+  std::string caveat;
+};
+
+// What every case takes beside its operator's parameters.
+const std::vector<ParamSpec>& common_params();
+
+// Throws InputError, or ParamError where one parameter is to blame.
+Case resolve_case(const Operator& op, const NamedTexts& given);
+
+}  // namespace opdiff

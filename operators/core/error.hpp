@@ -1,0 +1,21 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+namespace opdiff {
+
+// Something the user can mend. The message names the cause and the remedy.
+struct InputError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// Carries the parameter's name, so that a suite can point at its line.
+struct ParamError : InputError {
+  ParamError(std::string name, const std::string& message)
+      : InputError(message), parameter(std::move(name)) {}
+  std::string parameter;
+};
+
+}  // namespace opdiff

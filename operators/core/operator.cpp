@@ -1,0 +1,38 @@
+#include "operators/core/operator.hpp"
+
+#include <cmath>
+#include <limits>
+
+namespace opdiff {
+
+double tolerance_for(std::int64_t reduction_length) {
+  return std::numeric_limits<float>::epsilon() *
+         (32 + 8 * std::sqrt(static_cast<double>(reduction_length)));
+}
+
+double root_mean_square(const Values& values) {
+  double squares = 0;
+  for (const double value : values) squares += value * value;
+  return values.empty() ? 0 : std::sqrt(squares / static_cast<double>(values.size()));
+}
+
+bool has_reference(const Operator& op) {
+  return op.forward || op.products;
+}
+
+std::vector<Expected> evaluate_reference(const Operator& op, const Params& params, Pass pass,
+                                         const std::vector<Values>& inputs) {
+  if (!op.products) return (pass == Pass::forward ? op.forward : op.backward)(params, inputs);
+
+  const auto size_of = [&](const Operand& operand) {
+    return operand.input ? root_mean_square(inputs.at(*operand.input)) : 1.0;
+  };
+  std::vector<Expected> results;
+  for (const Product& product : op.products(params, pass)) {
+    results.push_back({multiply(product, inputs), std::sqrt(static_cast<double>(product.k)) *
+                                                      size_of(product.a) * size_of(product.b)});
+  }
+  return results;
+}
+
+}  // namespace opdiff

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "operators/core/params.hpp"
+#include "operators/core/product.hpp"
+#include "operators/core/tensor.hpp"
+
+namespace opdiff {
+
+struct Work {
+  double flops = 0;
+  double tolerance = 0;  // the largest error that is still `ok`
+};
+
+// The tolerance of a result that sums this many f32 terms. Their rounding errors add up like a
+// random walk; the constant part leaves room for approximations of exp and log.
+double tolerance_for(std::int64_t reduction_length);
+
+struct Signature {
+  std::vector<TensorSpec> inputs;  // each with Role::input gets a gradient
+  std::vector<TensorSpec> outputs;
+  Work forward;
+  Work backward;
+  bool has_backward = true;
+  std::string caveat = {};  // why a pass of the accuracy check proves little, if it does
+};
+
+using Values = std::vector<double>;
+
+// An element's error is |actual - value| / max(|value|, scale). `scale` is the size of the terms
+// that were summed, so that a sum which happens to cancel is not held to its own tiny size.
+struct Expected {
+  Values values;
+  double scale = 0;
+};
+
+double root_mean_square(const Values& values);
+
+// Forward takes the inputs and gives the outputs. Backward takes the inputs and then the gradient
+// of the first output, and gives the inputs' gradients.
+using Reference = std::function<std::vector<Expected>(const Params&, const std::vector<Values>&)>;
+
+struct Operator {
+  std::string name;
+  std::string summary;
+  std::vector<ParamSpec> params;
+
+  // Validates the parameters (throwing ParamError) and derives the shapes that were left out.
+  std::function<Signature(Params&)> describe;
+
+  Reference forward = {};
+  Reference backward = {};
+
+  // In place of the two references, for an operator whose every result is a matrix product.
+  std::function<std::vector<Product>(const Params&, Pass)> products = {};
+};
+
+bool has_reference(const Operator& op);
+std::vector<Expected> evaluate_reference(const Operator& op, const Params& params, Pass pass,
+                                         const std::vector<Values>& inputs);
+
+}  // namespace opdiff

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "operators/core/shape.hpp"
+
+namespace opdiff {
+
+using NamedTexts = std::vector<std::pair<std::string, std::string>>;
+
+enum class ParamKind {
+  tensor,   // an input's shape: every extent is 1 or more
+  extents,  // a number for each spatial axis, such as a padding
+  integer,
+  real,
+  boolean,
+  choice,
+};
+
+enum class Presence {
+  required,
+  optional,  // takes `fallback` when left out, or stays unset if that is empty
+  derived,   // follows from the others; if given, it must agree with them
+};
+
+struct ParamSpec {
+  std::string name;
+  ParamKind kind = ParamKind::tensor;
+  Presence presence = Presence::required;
+  std::string fallback = {};
+  std::vector<std::string> choices = {};
+};
+
+// The one spelling of a value that a user may have typed in several ways. Throws ParamError.
+std::string canonical_value(const ParamSpec& spec, std::string_view text);
+
+// Parameter values in their canonical spelling. The getters throw ParamError for an unset name.
+class Params {
+ public:
+  Params() = default;
+  explicit Params(NamedTexts values) : values_(std::move(values)) {}
+
+  bool has(std::string_view name) const;
+  const std::string& text(std::string_view name) const;
+  Shape shape(std::string_view name) const;
+  std::int64_t integer(std::string_view name) const;
+  double real(std::string_view name) const;
+  bool flag(std::string_view name) const;
+  const NamedTexts& all() const { return values_; }
+
+  void set(const std::string& name, std::string text);
+  void unset(std::string_view name);
+
+  // Sets a shape that follows from the other parameters, unless a different one was given.
+  void derive(const std::string& name, const Shape& shape);
+
+ private:
+  NamedTexts values_;
+};
+
+}  // namespace opdiff

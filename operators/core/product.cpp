@@ -1,0 +1,108 @@
+#include "operators/core/product.hpp"
+
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
+namespace opdiff {
+namespace {
+
+Operand transposed(Operand operand) {
+  std::swap(operand.row_stride, operand.column_stride);
+  return operand;
+}
+
+Operand matrix(std::size_t input, std::int64_t rows, std::int64_t columns, bool stored_transposed) {
+  if (stored_transposed) return {input, rows * columns, 1, rows};
+  return {input, rows * columns, columns, 1};
+}
+
+// Inputs 0 and 1 are the factors. The gradient of a factor stored transposed is transposed too.
+std::vector<Product> products_of(Product forward, bool transpose_a, bool transpose_b, Pass pass,
+                                 std::size_t gradient_input) {
+  const auto [batch, m, n, k] = std::tuple(forward.batch, forward.m, forward.n, forward.k);
+  const Operand a = forward.a = matrix(0, m, k, transpose_a);
+  const Operand b = forward.b = matrix(1, k, n, transpose_b);
+  if (pass == Pass::forward) return {forward};
+  const Operand g = matrix(gradient_input, m, n, false);
+  return {transpose_a ? Product{batch, k, m, n, b, transposed(g)}
+                      : Product{batch, m, k, n, g, transposed(b)},
+          transpose_b ? Product{batch, n, k, m, transposed(g), a}
+                      : Product{batch, k, n, m, transposed(a), g}};
+}
+
+// One matrix of the batch, dense and row-major.
+std::vector<double> gather(const Operand& operand, std::int64_t index, std::int64_t rows,
+                           std::int64_t columns, const std::vector<std::vector<double>>& inputs) {
+  std::vector<double> dense(rows * columns, 1.0);
+  if (!operand.input) return dense;
+  const double* first = inputs.at(*operand.input).data() + index * operand.batch_stride;
+  for (std::int64_t row = 0; row < rows; ++row) {
+    for (std::int64_t column = 0; column < columns; ++column) {
+      dense[row * columns + column] =
+          first[row * operand.row_stride + column * operand.column_stride];
+    }
+  }
+  return dense;
+}
+
+}  // namespace
+
+std::vector<Product> dot_products(const Params& params, Pass pass) {
+  const Shape lhs = params.shape("lhs");
+  const Shape rhs = params.shape("rhs");
+  const bool transpose_a = params.flag("transpose_a");
+  const std::int64_t k = transpose_a ? lhs.front() : lhs.back();
+  return products_of({1, element_count(lhs) / k, element_count(rhs) / k, k, {}, {}}, transpose_a,
+                     params.flag("transpose_b"), pass, 2);
+}
+
+std::vector<Product> batch_dot_products(const Params& params, Pass pass) {
+  const Shape lhs = params.shape("lhs");
+  const bool transpose_a = params.flag("transpose_a");
+  const std::int64_t batch = element_count(std::span(lhs).first(lhs.size() - 2));
+  const std::int64_t k = lhs[lhs.size() - (transpose_a ? 2 : 1)];
+  const std::int64_t m = element_count(lhs) / batch / k;
+  const std::int64_t n = element_count(params.shape("rhs")) / batch / k;
+  return products_of({batch, m, n, k, {}, {}}, transpose_a, params.flag("transpose_b"), pass, 2);
+}
+
+std::vector<Product> fully_connected_products(const Params& params, Pass pass) {
+  const Shape weight = params.shape("weight");
+  const bool has_bias = !params.flag("no_bias");
+  const std::size_t gradient_input = has_bias ? 3 : 2;
+  Product forward{1, element_count(params.shape("data")) / weight[1], weight[0], weight[1], {}, {}};
+  if (has_bias) forward.bias = 2;
+  std::vector<Product> products = products_of(forward, false, true, pass, gradient_input);
+  if (pass == Pass::backward && has_bias) {
+    products.push_back({1, 1, forward.n, forward.m, Operand{},
+                        matrix(gradient_input, forward.m, forward.n, false)});
+  }
+  return products;
+}
+
+double flops_of(const Product& product) {
+  return 2.0 * static_cast<double>(product.batch * product.m) * static_cast<double>(product.n) *
+         static_cast<double>(product.k);
+}
+
+std::vector<double> multiply(const Product& product,
+                             const std::vector<std::vector<double>>& inputs) {
+  const auto [m, n, k] = std::tuple(product.m, product.n, product.k);
+  std::vector<double> result(product.batch * m * n);
+  for (std::int64_t index = 0; index < product.batch; ++index) {
+    const std::vector<double> a = gather(product.a, index, m, k, inputs);
+    const std::vector<double> b = gather(product.b, index, k, n, inputs);
+    for (std::int64_t i = 0; i < m; ++i) {
+      double* row = &result[(index * m + i) * n];
+      if (product.bias) std::copy_n(inputs.at(*product.bias).begin(), n, row);
+      for (std::int64_t p = 0; p < k; ++p) {
+        const double factor = a[i * k + p];
+        for (std::int64_t j = 0; j < n; ++j) row[j] += factor * b[p * n + j];
+      }
+    }
+  }
+  return result;
+}
+
+}  // namespace opdiff

@@ -1,0 +1,31 @@
+#pragma once
+
+// Where Pooling's windows lie, for the reference and the backends alike.
+
+#include <cstdint>
+#include <vector>
+
+#include "operators/core/params.hpp"
+
+namespace opdiff {
+
+struct WindowAxis {
+  std::int64_t input = 1;
+  std::int64_t kernel = 1;
+  std::int64_t stride = 1;
+  std::int64_t pad = 0;
+  std::int64_t output = 1;
+};
+
+struct Window {
+  std::int64_t begin = 0;          // clipped to the data
+  std::int64_t end = 0;            // equals begin where the window holds no data
+  std::int64_t padded_length = 0;  // clipped to the padding: overhang beyond that never counts
+};
+
+// One entry for each spatial axis of a validated Pooling case.
+std::vector<WindowAxis> window_axes(const Params& params);
+Window window_at(const WindowAxis& axis, std::int64_t position);
+bool has_empty_window(const WindowAxis& axis);
+
+}  // namespace opdiff

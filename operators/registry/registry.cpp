@@ -1,0 +1,44 @@
+#include "operators/registry/registry.hpp"
+
+#include <algorithm>
+
+#include "operators/core/text.hpp"
+
+namespace opdiff {
+namespace {
+
+std::vector<Operator>& operators() {
+  static std::vector<Operator> all;
+  return all;
+}
+
+}  // namespace
+
+Registration::Registration(Operator op) {
+  const auto after = std::find_if(operators().begin(), operators().end(), [&](const auto& other) {
+    return lower_case(other.name) > lower_case(op.name);
+  });
+  operators().insert(after, std::move(op));
+}
+
+const std::vector<Operator>& registered_operators() {
+  return operators();
+}
+
+const Operator* find_operator(std::string_view name) {
+  for (const Operator& op : operators()) {
+    if (equal_ignoring_case(op.name, name)) return &op;
+  }
+  return nullptr;
+}
+
+Work work_of(const std::vector<Product>& products) {
+  Work work;
+  for (const Product& product : products) {
+    work.flops += flops_of(product);
+    work.tolerance = std::max(work.tolerance, tolerance_for(product.k));
+  }
+  return work;
+}
+
+}  // namespace opdiff
