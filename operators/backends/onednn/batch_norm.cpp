@@ -1,0 +1,93 @@
+#include <algorithm>
+#include <cmath>
+
+#include "operators/backends/onednn/primitives.hpp"
+
+namespace opdiff::onednn {
+namespace {
+
+// oneDNN wants the channels on axis 1, of at most five axes. A last axis is its channels-last
+// layout.
+dnnl::memory::desc channels_second(const Shape& shape, std::int64_t axis) {
+  const std::size_t index = axis_index(shape, axis);
+  if (index == 1 && shape.size() <= 5) return plain(shape);
+  const AxisSplit split = split_at_axis(shape, axis);
+  if (split.inner > 1) return plain({split.outer, split.length, 1, split.inner});
+  const std::int64_t batch = index == 0 ? 1 : shape[0];
+  return {{batch, split.length, 1, split.outer / batch},
+          dnnl::memory::data_type::f32,
+          dnnl::memory::format_tag::nhwc};
+}
+
+void add_mean_and_invstd(Chain& chain, const Call& call, const dnnl::memory& mean,
+                         const dnnl::memory& variance, float eps) {
+  chain.add_host_step([outputs = call.outputs, mean, variance, eps] {
+    const std::size_t channels = element_count(outputs[1].spec);
+    std::copy_n(static_cast<const float*>(mean.get_data_handle()), channels, outputs[1].floats());
+    const auto* variances = static_cast<const float*>(variance.get_data_handle());
+    std::transform(variances, variances + channels, outputs[2].floats(),
+                   [eps](float value) { return 1 / std::sqrt(value + eps); });
+  });
+}
+
+// oneDNN keeps no moving statistics, so their update (a few operations a channel) is left out.
+void build_batch_norm(Chain& chain, const Call& call) {
+  const auto data = channels_second(call.inputs[0].spec.shape, call.params.integer("axis"));
+  const auto channels = plain(call.inputs[1].spec.shape);
+  const auto eps = static_cast<float>(call.params.real("eps"));
+  const bool global = call.params.flag("use_global_stats");
+  const bool fix_gamma = call.params.flag("fix_gamma");
+  auto flags = dnnl::normalization_flags::use_scale | dnnl::normalization_flags::use_shift;
+  if (global) flags |= dnnl::normalization_flags::use_global_stats;
+  const auto forward =
+      describe<dnnl::batch_normalization_forward>(dnnl::prop_kind::forward_training, data,
+#if DNNL_VERSION_MAJOR >= 3
+                                                  data,
+#endif
+                                                  eps, flags);
+
+  // fix_gamma is a scale of ones, as in MXNet's own use of oneDNN.
+  const dnnl::memory scale = fix_gamma ? chain.buffer(channels) : view(call.inputs[1]);
+  const std::size_t channel_count = element_count(call.inputs[1].spec);
+  if (fix_gamma) std::fill_n(static_cast<float*>(scale.get_data_handle()), channel_count, 1.0F);
+  const dnnl::memory mean = global ? view(call.inputs[3]) : chain.buffer(channels);
+  const dnnl::memory variance = global ? view(call.inputs[4]) : chain.buffer(channels);
+  const Arguments shared = {{DNNL_ARG_SRC, view(call.inputs[0], data)},
+                            {DNNL_ARG_SCALE, scale},
+                            {DNNL_ARG_SHIFT, view(call.inputs[2])},  // 2.3 wants it in backward too
+                            {DNNL_ARG_MEAN, mean},
+                            {DNNL_ARG_VARIANCE, variance}};
+
+  // Backward needs only the statistics, so its own first output can take the forward result.
+  Arguments arguments = shared;
+  arguments[DNNL_ARG_DST] = view(call.outputs[0], data);
+  chain.add(forward, arguments);
+  if (call.pass == Pass::forward) {
+    if (call.params.flag("output_mean_var")) add_mean_and_invstd(chain, call, mean, variance, eps);
+    return;
+  }
+
+  chain.run_as_preparation();
+  arguments = shared;
+  arguments[DNNL_ARG_DIFF_DST] = view(call.inputs.back(), data);
+  arguments[DNNL_ARG_DIFF_SRC] = view(call.outputs[0], data);
+  arguments[DNNL_ARG_DIFF_SCALE] = view(call.outputs[1]);
+  arguments[DNNL_ARG_DIFF_SHIFT] = view(call.outputs[2]);
+  chain.add(describe_backward<dnnl::batch_normalization_backward>(forward,
+                                                                  dnnl::prop_kind::backward, data,
+#if DNNL_VERSION_MAJOR >= 3
+                                                                  data,
+#endif
+                                                                  data, eps, flags),
+            arguments);
+  if (fix_gamma) {
+    chain.add_host_step([grad_gamma = call.outputs[1].floats(), channel_count] {
+      std::fill_n(grad_gamma, channel_count, 0.0F);
+    });
+  }
+}
+
+const Implementation kBatchNorm("BatchNorm", build_batch_norm);
+
+}  // namespace
+}  // namespace opdiff::onednn

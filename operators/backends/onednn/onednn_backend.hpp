@@ -1,0 +1,14 @@
+#pragma once
+
+#include "operators/sdk/backend.hpp"
+
+namespace opdiff::onednn {
+
+class OnednnBackend : public Backend {
+ public:
+  BuildIdentity identify() override;
+  std::unique_ptr<Prepared> prepare(const Call& call) override;
+  void wake_threads() override;
+};
+
+}  // namespace opdiff::onednn

@@ -1,0 +1,6 @@
+#include "operators/backends/reference/reference_backend.hpp"
+
+int main() {
+  opdiff::ReferenceBackend backend;
+  return opdiff::serve(backend);
+}

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "operators/sdk/backend.hpp"
+
+namespace opdiff {
+
+// Runs the registry's f64 references and rounds their results. It serves for accuracy and for
+// tests: its times include conversions and allocations, and say nothing of any library.
+class ReferenceBackend : public Backend {
+ public:
+  BuildIdentity identify() override;
+  std::unique_ptr<Prepared> prepare(const Call& call) override;
+};
+
+}  // namespace opdiff

@@ -1,0 +1,93 @@
+#include "operators/sdk/backend.hpp"
+
+#include <dlfcn.h>
+
+#include <filesystem>
+
+#if defined(__x86_64__)
+#include <cpuid.h>
+#endif
+
+#include "operators/core/text.hpp"
+
+namespace opdiff {
+namespace {
+
+class PreparedList : public Prepared {
+ public:
+  PreparedList(Backend& backend, const std::vector<Call>& calls) {
+    for (const Call& call : calls) {
+      // Preparing a call may read its inputs, which the call before it writes.
+      if (!steps_.empty()) {
+        steps_.back()->run();
+        steps_.back()->download();
+      }
+      steps_.push_back(backend.prepare(call));
+      steps_.back()->upload();
+    }
+  }
+
+  void run() override { for_each_step(&Prepared::run); }
+  void upload() override { for_each_step(&Prepared::upload); }
+  void download() override { for_each_step(&Prepared::download); }
+  void evict_from_caches() override { for_each_step(&Prepared::evict_from_caches); }
+
+  std::string kernel() const override {
+    std::vector<std::string> kernels;
+    kernels.reserve(steps_.size());
+    for (const auto& step : steps_) kernels.push_back(step->kernel());
+    return join(kernels, "; ");
+  }
+
+ private:
+  void for_each_step(void (Prepared::*action)()) {
+    for (const auto& step : steps_) ((*step).*action)();
+  }
+
+  std::vector<std::unique_ptr<Prepared>> steps_;
+};
+
+}  // namespace
+
+std::unique_ptr<Prepared> Backend::prepare_list(const std::vector<Call>& calls) {
+  if (calls.size() == 1) return prepare(calls.front());
+  return std::make_unique<PreparedList>(*this, calls);
+}
+
+std::string file_holding(const void* address) {
+  Dl_info place{};
+  if (dladdr(address, &place) == 0 || place.dli_fname == nullptr) return {};
+  std::error_code ignored;
+  return std::filesystem::canonical(place.dli_fname, ignored);
+}
+
+// Flushing by address reaches every core's cache; sweeping a large buffer reaches only this one's.
+void evict_from_caches(const void* data, std::size_t bytes) {
+  constexpr std::size_t kLineBytes = 64;
+  const auto* first = static_cast<const char*>(data);
+#if defined(__x86_64__)
+  static const bool has_fast_flush = [] {
+    unsigned features = 0;
+    unsigned unused = 0;
+    return __get_cpuid_count(7, 0, &unused, &features, &unused, &unused) != 0 &&
+           (features & bit_CLFLUSHOPT) != 0;
+  }();
+  for (std::size_t at = 0; at < bytes; at += kLineBytes) {
+    if (has_fast_flush) {
+      asm volatile("clflushopt (%0)" : : "r"(first + at) : "memory");
+    } else {
+      asm volatile("clflush (%0)" : : "r"(first + at) : "memory");
+    }
+  }
+  asm volatile("mfence" : : : "memory");
+#elif defined(__aarch64__)
+  for (std::size_t at = 0; at < bytes; at += kLineBytes) {
+    asm volatile("dc civac, %0" : : "r"(first + at) : "memory");
+  }
+  asm volatile("dsb ish" : : : "memory");
+#else
+  throw Unsupported("--cold needs an x86-64 or AArch64 processor");
+#endif
+}
+
+}  // namespace opdiff

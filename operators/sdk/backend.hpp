@@ -1,0 +1,107 @@
+#pragma once
+
+// What a native worker implements. Its main() hands a Backend to serve().
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "operators/core/operator.hpp"
+
+namespace opdiff {
+
+// Thrown by prepare() for what the library cannot do. Any other exception marks the row `failed`.
+struct Unsupported : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// Page-aligned host memory that the coordinator owns. Writing to an input is a crash.
+struct Tensor {
+  TensorSpec spec;
+  void* data = nullptr;
+
+  float* floats() const { return static_cast<float*>(data); }
+};
+
+// A backward call's inputs are the forward ones, then "grad_output"; its outputs are
+// "grad_<input>".
+struct Call {
+  std::string op;
+  Pass pass = Pass::forward;
+  Params params;  // complete: with defaults and derived shapes
+  std::string device;
+  std::vector<Tensor> inputs;
+  std::vector<Tensor> outputs;
+};
+
+// Work that is ready to be timed: creation and allocation lie behind it.
+class Prepared {
+ public:
+  Prepared() = default;
+  Prepared(const Prepared&) = delete;
+  Prepared& operator=(const Prepared&) = delete;
+  virtual ~Prepared() = default;
+
+  // One call. It must write every output, and not return before that is done.
+  virtual void run() = 0;
+
+  // The library's name for the implementation it chose. By default there is none.
+  virtual std::string kernel() const { return {}; }
+
+  // For a backend that computes on copies of the tensors. By default these do nothing.
+  virtual void upload() {}
+  virtual void download() {}
+
+  // Makes that many calls and gives their time on the device's own clock, for `--timing kernel`.
+  // By default there is no such clock, and the host's is used.
+  virtual std::optional<std::int64_t> run_on_device_clock_ns(std::int64_t /*calls*/) {
+    return std::nullopt;
+  }
+
+  // For `--cold`: evicts the backend's own buffers. The SDK evicts the call's tensors.
+  virtual void evict_from_caches() {}
+};
+
+struct BuildIdentity {
+  std::string backend;
+  std::string version = {};
+  std::string library = {};  // the file that was loaded
+  int threads = 1;
+  NamedTexts details = {};  // such as the instruction set and the OpenMP runtime
+};
+
+class Backend {
+ public:
+  Backend() = default;
+  Backend(const Backend&) = delete;
+  Backend& operator=(const Backend&) = delete;
+  virtual ~Backend() = default;
+
+  virtual BuildIdentity identify() = 0;
+
+  // A backward call gets no forward results: compute here whatever it needs of them.
+  virtual std::unique_ptr<Prepared> prepare(const Call& call) = 0;
+
+  // By default the calls are prepared one by one and run in order.
+  virtual std::unique_ptr<Prepared> prepare_list(const std::vector<Call>& calls);
+
+  // Gets sleeping threads running before a timed batch. By default it does nothing.
+  virtual void wake_threads() {}
+
+  // Operators that the registry lacks. By default there are none.
+  virtual std::vector<Operator> own_operators() { return {}; }
+};
+
+// Answers the coordinator until it hangs up, and returns the process's exit code.
+int serve(Backend& backend);
+
+// The real path of the file that holds this code or data.
+std::string file_holding(const void* address);
+
+void evict_from_caches(const void* data, std::size_t bytes);
+
+}  // namespace opdiff

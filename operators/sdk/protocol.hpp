@@ -1,0 +1,60 @@
+#pragma once
+
+// What the coordinator and a worker say to each other. docs/protocol.md is the specification.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "operators/core/case.hpp"
+
+namespace opdiff {
+
+constexpr int kProtocolVersion = 1;
+
+// Descriptors a worker inherits. The channel is not stdout, where libraries print.
+constexpr int kChannelFd = 3;
+constexpr int kInputsFd = 4;   // read-only
+constexpr int kOutputsFd = 5;  // outputs and state
+constexpr int kLifelineFd = 6;
+constexpr const char* kProtocolVariable = "OPDIFF_PROTOCOL";
+
+// Follows every tensor, and must not be written.
+constexpr std::size_t kGuardBytes = 4096;
+constexpr std::size_t kLongestMessage = std::size_t{1} << 20;
+
+enum class Timing { kernel, call, end_to_end };
+inline std::vector<std::string> names_of(Timing /*tag*/) {
+  return {"kernel", "call", "end-to-end"};
+}
+
+// One line: a verb, then NAME=VALUE fields. A name may repeat; unknown names are ignored.
+struct Message {
+  std::string verb;
+  NamedTexts fields = {};
+
+  Message& add(std::string name, std::string value);
+  Message& add(std::string name, std::int64_t value);
+
+  std::optional<std::string> find(std::string_view name) const;
+  std::vector<std::string> every(std::string_view name) const;
+
+  // These throw InputError for a missing or malformed field.
+  std::string text(std::string_view name) const;
+  std::int64_t integer(std::string_view name) const;
+  double real(std::string_view name) const;
+};
+
+std::string encode(const Message& message);  // with the newline
+Message decode(std::string_view line);
+
+Message tensor_message(const TensorSpec& tensor);
+TensorSpec tensor_from(const Message& message);
+
+// How a worker describes a case of an operator of its own.
+std::vector<Message> case_messages(const Case& described);
+Case case_from(const std::vector<Message>& messages);
+
+}  // namespace opdiff

@@ -1,0 +1,174 @@
+// The worker's side of the protocol.
+
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <utility>
+
+#include "operators/core/enum_names.hpp"
+#include "operators/sdk/hello.hpp"
+#include "operators/sdk/mapping.hpp"
+#include "operators/sdk/timing_loop.hpp"
+
+namespace opdiff {
+namespace {
+
+// Members are destroyed last to first, so the library lets go of the tensors before they vanish.
+struct Program {
+  std::vector<Mapping> mappings;
+  std::vector<Tensor> tensors;
+  std::unique_ptr<Prepared> prepared;
+};
+
+struct ServerState {
+  std::vector<Message> declared;  // tensors and calls, awaiting `prepare`
+  std::unique_ptr<Program> program;
+};
+
+void send_message(const Message& message) {
+  const std::string line = encode(message);
+  for (std::size_t sent = 0; sent < line.size();) {
+    const ssize_t count = send(kChannelFd, line.data() + sent, line.size() - sent, MSG_NOSIGNAL);
+    if (count < 0 && errno != EINTR) return;
+    if (count > 0) sent += static_cast<std::size_t>(count);
+  }
+}
+
+std::optional<Message> receive_message(std::string& unread) {
+  for (;;) {
+    if (const auto end = unread.find('\n'); end != std::string::npos) {
+      Message message = decode(std::string_view(unread).substr(0, end));
+      unread.erase(0, end + 1);
+      return message;
+    }
+    std::array<char, 4096> chunk{};
+    const ssize_t count = read(kChannelFd, chunk.data(), chunk.size());
+    if (count == 0 || (count < 0 && errno != EINTR)) return std::nullopt;
+    if (count > 0) unread.append(chunk.data(), static_cast<std::size_t>(count));
+  }
+}
+
+void map_tensor(Program& program, const Message& message) {
+  const TensorSpec spec = tensor_from(message);
+  const bool writable = spec.role != Role::input;
+  program.mappings.emplace_back(writable ? kOutputsFd : kInputsFd, message.integer("offset"),
+                                size_bytes(spec) + kGuardBytes, writable);
+  program.tensors.push_back({spec, program.mappings.back().data()});
+}
+
+std::vector<Tensor> named_tensors(const Program& program, const std::vector<std::string>& names) {
+  std::vector<Tensor> tensors;
+  for (const std::string& name : names) {
+    for (const Tensor& tensor : program.tensors) {
+      if (tensor.spec.name == name) tensors.push_back(tensor);
+    }
+  }
+  if (tensors.size() != names.size()) {
+    throw InputError("each of " + join(names, ", ") + " must be declared once");
+  }
+  return tensors;
+}
+
+Call call_from(const Program& program, const Message& message) {
+  const CaseRequest complete = parse_case(message.text("case"));
+  return {complete.op,
+          parse_name<Pass>(message.text("pass"), "pass"),
+          Params(complete.params),
+          message.text("device"),
+          named_tensors(program, message.every("input")),
+          named_tensors(program, message.every("output"))};
+}
+
+Message prepare_program(Backend& backend, ServerState& state) {
+  state.program.reset();
+  auto program = std::make_unique<Program>();
+  std::vector<Call> calls;
+  for (const Message& message : std::exchange(state.declared, {})) {
+    if (message.verb == "tensor") map_tensor(*program, message);
+    if (message.verb == "call") calls.push_back(call_from(*program, message));
+  }
+  backend.wake_threads();
+  const std::int64_t start_ns = now_ns();
+  program->prepared = backend.prepare_list(calls);
+  program->prepared->upload();
+  const std::int64_t prepare_ns = now_ns() - start_ns;
+  state.program = std::move(program);
+  return Message{"ready"}
+      .add("kernel", state.program->prepared->kernel())
+      .add("prepare_ns", prepare_ns);
+}
+
+Message describe_case(Backend& backend, const Message& request) {
+  const CaseRequest typed = parse_case(request.text("case"));
+  for (const Operator& op : backend.own_operators()) {
+    if (!equal_ignoring_case(op.name, typed.op)) continue;
+    const std::vector<Message> messages = case_messages(resolve_case(op, typed.params));
+    for (std::size_t i = 0; i + 1 < messages.size(); ++i) send_message(messages[i]);
+    return messages.back();
+  }
+  throw Unsupported("the worker has no operator " + in_quotes(typed.op));
+}
+
+Message answer(Backend& backend, ServerState& state, const Message& request) {
+  if (request.verb == "prepare") return prepare_program(backend, state);
+  if (request.verb == "describe") return describe_case(backend, request);
+  if (!state.program) throw InputError(in_quotes(request.verb) + " needs a prepared program");
+  Prepared& prepared = *state.program->prepared;
+  if (request.verb == "time") {
+    Message reply{"times"};
+    for (const std::int64_t batch_ns :
+         time_batches_ns(backend, prepared, state.program->tensors, timing_from(request))) {
+      reply.add("ns", batch_ns);
+    }
+    return reply;
+  }
+  if (request.verb == "upload") {
+    prepared.upload();
+  } else if (request.verb == "download") {
+    prepared.download();
+  } else if (request.verb == "release") {
+    state.program.reset();
+  } else {
+    throw Unsupported("the worker does not know the request " + in_quotes(request.verb));
+  }
+  return {"done"};
+}
+
+template <typename Action>
+Message reply_or_fault(Action action) {
+  try {
+    return action();
+  } catch (const Unsupported& refusal) {
+    return Message{"unsupported"}.add("reason", refusal.what());
+  } catch (const std::exception& error) {
+    return Message{"error"}.add("reason", error.what());
+  }
+}
+
+}  // namespace
+
+int serve(Backend& backend) {
+  if (std::getenv(kProtocolVariable) == nullptr) {
+    (void)std::fputs("This is an opdiff worker. Run it as: opdiff check worker:PATH\n", stderr);
+    return 2;
+  }
+  send_message(reply_or_fault([&] { return hello_message(backend); }));
+  ServerState state;
+  std::string unread;
+  while (const auto request = receive_message(unread)) {
+    if (request->verb == "tensor" || request->verb == "call") {
+      state.declared.push_back(*request);
+      continue;
+    }
+    const Message reply = reply_or_fault([&] { return answer(backend, state, *request); });
+    (void)std::fflush(stdout);  // what a library printed belongs to this request, not a later one
+    send_message(reply);
+  }
+  return 0;
+}
+
+}  // namespace opdiff
