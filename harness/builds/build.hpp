@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "harness/system/files.hpp"
+#include "operators/core/params.hpp"
+
+namespace opdiff {
+
+// A build as the user named it: BACKEND, BACKEND@VERSION or BACKEND:PATH.
+struct BuildSpec {
+  std::string name;
+  std::string backend;
+  std::string version;
+  Path path;
+  NamedTexts environment;
+  std::string device = "cpu";
+};
+
+// Throws InputError for an unknown backend or a missing path.
+BuildSpec parse_build(const std::string& text);
+
+// A build that is installed and has a worker.
+struct Build {
+  BuildSpec spec;
+  Path worker;
+  Path library;  // what the worker must prove it loaded, where that is known
+  // Binding suits a pool that is all OpenMP's. It would serialise any other, since a thread that
+  // a bound thread starts inherits its one CPU.
+  bool binds_openmp_threads = false;
+};
+
+// Installs and compiles what is not in the cache, for all of them at once. Throws InputError.
+std::vector<Build> prepare_builds(const std::vector<BuildSpec>& specs);
+
+}  // namespace opdiff

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "harness/measurement/program.hpp"
+#include "harness/suites/rows.hpp"
+#include "harness/system/descriptor.hpp"
+#include "operators/sdk/mapping.hpp"
+
+namespace opdiff {
+
+// A NaN that no arithmetic makes, so that an element left unwritten is told from a bad one.
+constexpr std::uint32_t kPoisonBits = 0x7FC0DEAD;
+
+// A tensor as the coordinator reads it.
+struct TensorView {
+  TensorSpec spec;
+  Mapping mapping;
+
+  std::span<const float> values() const;
+  bool guard_is_intact() const;
+};
+
+// All tensors, in two memfds that every worker inherits: both sides touch the same physical pages,
+// and nothing outlives the processes. (A container's /dev/shm would hold only 64 MB.)
+class Arena {
+ public:
+  // Inputs are kept from round to round while they fit in `kept_bytes`.
+  explicit Arena(std::size_t kept_bytes);
+
+  int read_only_inputs_fd() const { return read_only_inputs_.get(); }
+  int outputs_fd() const { return outputs_.get(); }
+
+  // Values follow from `owner` and each tensor's name. Outputs and state share their place with
+  // those of every other program.
+  std::vector<PlacedTensor> place(const std::string& owner, const std::vector<TensorSpec>& tensors);
+  Program program_for(const Row& row);
+
+  // Before a checked call: outputs and guards are poisoned, and state is restored.
+  void reset_written(const std::string& owner, const Program& program) const;
+
+  TensorView view(const PlacedTensor& tensor) const;
+
+ private:
+  struct KeptInput {
+    std::size_t offset = 0;
+    std::size_t bytes = 0;
+    std::uint64_t last_use = 0;
+  };
+
+  std::size_t place_input(const std::string& owner, const TensorSpec& tensor);
+  void make_room(std::size_t bytes);
+
+  Descriptor inputs_;
+  Descriptor read_only_inputs_;
+  Descriptor outputs_;
+  std::map<std::string, KeptInput> kept_;
+  std::size_t kept_limit_bytes_;
+  std::size_t kept_bytes_ = 0;
+  std::size_t inputs_end_ = 0;
+  std::size_t outputs_end_ = 0;
+  std::uint64_t uses_ = 0;
+};
+
+}  // namespace opdiff

@@ -1,0 +1,36 @@
+#pragma once
+
+// How one round times one row.
+
+#include <cstdint>
+#include <random>
+#include <vector>
+
+#include "harness/model/comparison.hpp"
+
+namespace opdiff {
+
+struct BatchPlan {
+  Sides<std::int64_t> calls{1, 1};         // in a batch
+  Sides<std::int64_t> first_warmup{0, 0};  // calls before a side's first turn
+  Sides<std::int64_t> turn_warmup{0, 0};   // and before each later one
+  int turns = 1;                           // for each side
+  int batches_per_turn = 1;
+};
+
+struct BatchNeeds {
+  Sides<double> call_ns{};
+  double tick_ns = 1;
+  bool cold = false;
+  bool looks_changed = false;
+};
+
+BatchPlan plan_batches(const BatchNeeds& needs);
+
+// The wall time of the plan's calls and turns.
+double planned_ns(const BatchPlan& plan, const Sides<double>& call_ns);
+
+// Blocks of ABBA or BAAB, chosen at random: a steady drift falls on both sides alike.
+std::vector<Side> turn_order(int turns, std::mt19937_64& random);
+
+}  // namespace opdiff

@@ -1,0 +1,29 @@
+#pragma once
+
+// The cost of a row's first call. Caches and high-water marks carry over from row to row, so these
+// figures mean something only in a process that has run nothing else.
+
+#include <optional>
+#include <string>
+
+#include "harness/measurement/rig.hpp"
+#include "harness/measurement/row_state.hpp"
+
+namespace opdiff {
+
+struct FirstCall {
+  std::string kernel;
+  double call_ns = 0;
+  double total_ns = 0;         // with the library's preparation
+  double prepare_wall_ns = 0;  // with the mapping of tensors too
+  std::optional<double> peak_bytes;
+};
+
+// Prepares the row, poisons its outputs and calls it once, leaving the results to be checked.
+FirstCall make_first_call(const Rig& rig, Worker& worker, const Row& row, const Program& program);
+
+// Where new's first call or memory looks much larger than base's, measures them again in fresh
+// pairs, and notes a growth only if every pair shows it.
+void confirm_growth(Rig& rig, RowState& state);
+
+}  // namespace opdiff

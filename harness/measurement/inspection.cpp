@@ -1,0 +1,173 @@
+#include "harness/measurement/inspection.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "harness/measurement/accuracy.hpp"
+#include "harness/measurement/first_call.hpp"
+#include "harness/system/log.hpp"
+#include "operators/core/enum_names.hpp"
+
+namespace opdiff {
+namespace {
+
+// A worker that starts more slowly than this serves row after row, and gives first-call figures
+// only for its first.
+constexpr double kSlowStartNs = 250 * kMillisecondNs;
+
+// A call shorter than this is made again: its first time is mostly set-up.
+constexpr double kShortCallNs = 100 * kMillisecondNs;
+
+struct KeptWorker {
+  std::unique_ptr<Worker> worker;
+  int threads = 0;
+};
+
+struct MappedTensors {
+  std::vector<TensorView> views;
+  TensorValues values;
+};
+
+MappedTensors map_tensors(const Arena& arena, const Program& program, bool outputs) {
+  MappedTensors mapped;
+  for (const PlacedTensor& tensor : program.tensors) {
+    if ((tensor.spec.role == Role::output) != outputs) continue;
+    mapped.values.push_back(mapped.views.emplace_back(arena.view(tensor)).values());
+  }
+  return mapped;
+}
+
+// The reference is worked out when the first side has something to show, and from restored state.
+void check_outputs(Rig& rig, const Row& row, const Program& program, Side side,
+                   Expectation& expectation, SideResult& result) {
+  const MappedTensors outputs = map_tensors(rig.arena, program, true);
+  if (expectation.empty() && row.reference != nullptr) {
+    expectation = expect_from_reference(
+        row, map_tensors(rig.arena, rig.arena.program_for(row), false).values);
+  }
+  Accuracy accuracy = assess(row, expectation, outputs.values);
+  for (const TensorView& view : outputs.views) {
+    if (!view.guard_is_intact()) accuracy.fault = "wrote past the end of " + view.spec.name;
+  }
+  if (row.reference == nullptr && side == kBase && accuracy.fault.empty()) {
+    expectation = expect_like(outputs.values);
+  }
+  result.status = accuracy.fault.empty() ? Status::ok : Status::wrong;
+  result.reason = accuracy.fault;
+  result.error = accuracy.error;
+}
+
+double steady_estimate_ns(const Rig& rig, Worker& worker, double first_ns) {
+  if (rig.builds.size() == 1 || first_ns >= kShortCallNs) return first_ns;
+  const std::vector<std::int64_t> batches_ns = worker.time_batches_ns(
+      {.batches = first_ns < kMillisecondNs ? 4 : 2, .timing = rig.settings.timing}, first_ns);
+  return static_cast<double>(*std::min_element(batches_ns.begin(), batches_ns.end()));
+}
+
+void inspect_side(Rig& rig, RowState& state, Side side, KeptWorker& kept,
+                  Expectation& expectation) {
+  const Row& row = state.row;
+  SideResult& result = state.result.sides[side];
+  const Program program = rig.arena.program_for(row);
+  rig.profile.charge("filling tensors");
+  const bool is_fresh = !kept.worker || kept.threads != row.threads;
+  if (is_fresh) {
+    kept = {spawn_worker(rig, side, row.threads), row.threads};
+    greet(rig, side, *kept.worker);
+  }
+  Worker& worker = *kept.worker;
+  const std::size_t printed_before = worker.printed_bytes();
+  const FirstCall first = make_first_call(rig, worker, row, program);
+  result.kernel = first.kernel;
+  if (is_fresh) {
+    result.first_call_ns = first.total_ns;
+    result.peak_bytes = first.peak_bytes;
+  }
+  if (worker.printed_bytes() > printed_before) {
+    set_note(state.result, NoteKind::printed,
+             "a worker prints while it runs this row, which takes time (is a verbose mode on?)");
+  }
+  worker.pause();
+  rig.profile.charge("first calls");
+
+  check_outputs(rig, row, program, side, expectation, result);
+  rig.profile.charge("checking accuracy");
+  state.call_estimate_ns[side] = std::max(1.0, steady_estimate_ns(rig, worker, first.call_ns));
+  state.overhead_ns += first.prepare_wall_ns;
+  worker.release();
+  worker.pause();
+}
+
+// oneDNN names its fallbacks ref:any, ref_eltwise and so on; the same word serves other libraries.
+bool has_reference_kernel(const std::string& kernel) {
+  const std::vector<std::string> words = split(lower_case(kernel), ' ');
+  return std::any_of(words.begin(), words.end(), [](const std::string& word) {
+    return word == "ref" || word.starts_with("ref:") || word.starts_with("ref_") ||
+           word.ends_with(":ref") || word.starts_with("reference");
+  });
+}
+
+void note_kernels(const Rig& rig, RowResult& result) {
+  const std::string& base = result.sides[kBase].kernel;
+  const std::string& changed = result.sides[kNew].kernel;
+  if (base == changed || base.empty() || changed.empty() ||
+      rig.builds[kBase].record.backend != rig.builds[kNew].record.backend) {
+    return;
+  }
+  const std::string change = base + " -> " + changed;
+  if (has_reference_kernel(changed) && !has_reference_kernel(base)) {
+    set_note(result, NoteKind::reference_kernel, "FELL TO A REFERENCE KERNEL: " + change);
+  } else {
+    set_note(result, NoteKind::kernel_changed, "kernel changed: " + change);
+  }
+}
+
+void inspect_row(Rig& rig, RowState& state, Sides<KeptWorker>& kept) {
+  Expectation expectation;
+  bool starts_are_quick = true;
+  for (std::size_t index = 0; index < rig.builds.size(); ++index) {
+    const Side side = kSides.at(index);
+    try {
+      inspect_side(rig, state, side, kept[side], expectation);
+    } catch (const WorkerFault& fault) {
+      const bool is_refusal = fault.kind == FaultKind::unsupported;
+      state.result.sides[side].status = is_refusal ? Status::unsupported : Status::failed;
+      state.result.sides[side].reason = fault.what();
+      if (!is_refusal) kept[side].worker.reset();
+      if (kept[side].worker) kept[side].worker->pause();
+    }
+    if (rig.builds[side].start_ns < kSlowStartNs) kept[side].worker.reset();
+    starts_are_quick = starts_are_quick && rig.builds[side].start_ns < kSlowStartNs;
+    rig.profile.charge("first calls");
+  }
+  if (state.row.reference == nullptr) {
+    set_note(state.result, NoteKind::weak_check,
+             rig.builds.size() == 1 ? "no reference: checked only for being written and finite"
+                                    : "no reference: new is checked against base");
+  }
+  if (rig.builds.size() == kSides.size() && is_timeable(state)) {
+    note_kernels(rig, state.result);
+    if (starts_are_quick) confirm_growth(rig, state);
+    rig.profile.charge("first calls");
+  }
+  update_verdict(state, rig.builds.size());
+}
+
+}  // namespace
+
+void inspect_rows(Rig& rig, std::vector<RowState>& states,
+                  const std::function<void(std::size_t)>& on_inspected) {
+  Sides<KeptWorker> kept;
+  for (std::size_t index = 0; index < states.size(); ++index) {
+    const Row& row = states[index].row;
+    show_progress(fmt::format("checking accuracy, row {} of {}: {} {}", index + 1, states.size(),
+                              name_of(row.signature.pass), row.case_text));
+    inspect_row(rig, states[index], kept);
+    on_inspected(index);
+    rig.profile.charge("judging and storing");
+  }
+  clear_progress();
+}
+
+}  // namespace opdiff

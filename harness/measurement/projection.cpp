@@ -1,0 +1,130 @@
+#include "harness/measurement/projection.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "harness/measurement/fill.hpp"
+
+namespace opdiff {
+namespace {
+
+// Long rows are cut into blocks, or one bad element would drown in the others' rounding.
+constexpr std::int64_t kBlockColumns = 1024;
+
+std::int64_t block_count(std::int64_t columns) {
+  return (columns + kBlockColumns - 1) / kBlockColumns;
+}
+
+// Four sums at once, so that the additions need not wait for each other.
+template <typename Left, typename Right>
+double inner(const Left* left, const Right* right, std::int64_t count) {
+  std::array<double, 4> sums{};
+  std::int64_t i = 0;
+  for (; i + 4 <= count; i += 4) {
+    for (std::size_t lane = 0; lane < 4; ++lane) {
+      sums[lane] += static_cast<double>(left[i + lane]) * static_cast<double>(right[i + lane]);
+    }
+  }
+  for (; i < count; ++i) sums[0] += static_cast<double>(left[i]) * static_cast<double>(right[i]);
+  return sums[0] + sums[1] + sums[2] + sums[3];
+}
+
+struct Matrix {
+  const float* first;
+  std::int64_t row_stride;
+  std::int64_t column_stride;
+};
+
+Matrix matrix_of(const Operand& operand, std::int64_t index,
+                 const std::vector<std::span<const float>>& inputs) {
+  static const float one = 1;
+  if (!operand.input) return {&one, 0, 0};
+  return {inputs.at(*operand.input).data() + index * operand.batch_stride, operand.row_stride,
+          operand.column_stride};
+}
+
+// Walks the matrix in the order it is stored.
+std::vector<double> times_vector(const Matrix& matrix, std::int64_t rows,
+                                 const std::vector<double>& vector) {
+  std::vector<double> result(rows);
+  const std::int64_t columns = std::ssize(vector);
+  if (matrix.column_stride == 1) {
+    for (std::int64_t row = 0; row < rows; ++row) {
+      result[row] = inner(matrix.first + row * matrix.row_stride, vector.data(), columns);
+    }
+    return result;
+  }
+  for (std::int64_t column = 0; column < columns; ++column) {
+    const float* first = matrix.first + column * matrix.column_stride;
+    const double factor = vector[column];
+    for (std::int64_t row = 0; row < rows; ++row) {
+      result[row] += first[row * matrix.row_stride] * factor;
+    }
+  }
+  return result;
+}
+
+double typical_size(const Operand& operand, const std::vector<std::span<const float>>& inputs) {
+  if (!operand.input) return 1;
+  const std::span<const float> values = inputs.at(*operand.input);
+  const std::int64_t count = std::min<std::int64_t>(std::ssize(values), 1 << 16);
+  return std::sqrt(inner(values.data(), values.data(), count) / static_cast<double>(count));
+}
+
+std::vector<float> random_weights(std::int64_t count) {
+  std::vector<float> weights(count);
+  std::vector<float> signs(count);
+  fill_values(Fill::positive, seed_of("weights"), 0, weights);
+  fill_values(Fill::normal, seed_of("signs"), 0, signs);
+  for (std::int64_t i = 0; i < count; ++i) weights[i] = std::copysign(weights[i], signs[i]);
+  return weights;
+}
+
+}  // namespace
+
+Projection project(const Product& product, const std::vector<std::span<const float>>& inputs) {
+  const std::int64_t blocks = block_count(product.n);
+  Projection projection{product.n, random_weights(product.n),
+                        std::vector<double>(product.batch * product.m * blocks),
+                        std::sqrt(static_cast<double>(product.k)) *
+                            typical_size(product.a, inputs) * typical_size(product.b, inputs)};
+  for (std::int64_t block = 0; block < blocks; ++block) {
+    const std::int64_t first = block * kBlockColumns;
+    const std::int64_t count = std::min(kBlockColumns, product.n - first);
+    const std::vector<double> weights(projection.weights.begin() + first,
+                                      projection.weights.begin() + first + count);
+    const double bias =
+        product.bias ? inner(inputs.at(*product.bias).data() + first, weights.data(), count) : 0;
+    for (std::int64_t index = 0; index < product.batch; ++index) {
+      Matrix b = matrix_of(product.b, index, inputs);
+      b.first += first * b.column_stride;
+      const std::vector<double> sums = times_vector(matrix_of(product.a, index, inputs), product.m,
+                                                    times_vector(b, product.k, weights));
+      for (std::int64_t row = 0; row < product.m; ++row) {
+        projection.expected[(index * product.m + row) * blocks + block] = sums[row] + bias;
+      }
+    }
+  }
+  return projection;
+}
+
+ProjectedError projected_error(const Projection& projection, std::span<const float> actual) {
+  const std::int64_t blocks = block_count(projection.columns);
+  ProjectedError worst;
+  for (std::int64_t block = 0; block < blocks; ++block) {
+    const std::int64_t first = block * kBlockColumns;
+    const std::int64_t count = std::min(kBlockColumns, projection.columns - first);
+    const float* weights = projection.weights.data() + first;
+    const double size = projection.scale * std::sqrt(inner(weights, weights, count));
+    for (std::int64_t row = 0; row * projection.columns < std::ssize(actual); ++row) {
+      const std::int64_t at = row * projection.columns + first;
+      const double sum = inner(actual.data() + at, weights, count);
+      const double error = std::abs(sum - projection.expected[row * blocks + block]) / size;
+      if (error > worst.error) worst = {error, static_cast<std::size_t>(at)};
+    }
+  }
+  return worst;
+}
+
+}  // namespace opdiff

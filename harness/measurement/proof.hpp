@@ -1,0 +1,32 @@
+#pragma once
+
+// Holding a worker to the build that was asked for.
+
+#include <filesystem>
+#include <map>
+#include <string>
+
+#include "harness/measurement/worker.hpp"
+
+namespace opdiff {
+
+struct ProvenBuild {
+  Build build;
+  BuildRecord record;
+  std::vector<std::string> own_operators;
+  double tick_ns = 1;
+  std::filesystem::file_time_type modified;  // of the library, or else of the worker
+  double start_ns = 0;
+};
+
+// Paths to hashes, so that a file which both sides load is read once.
+using FileHashes = std::map<std::string, std::string>;
+
+// Starts one worker and records what it loaded. Throws InputError if that is not the build.
+ProvenBuild prove_build(const Build& build, int threads, const Arena& arena, double timeout_ns,
+                        FileHashes& hashes);
+
+// For each later worker. Throws InputError if the build was changed meanwhile.
+void require_unchanged(const ProvenBuild& proven, const Message& hello);
+
+}  // namespace opdiff

@@ -1,0 +1,126 @@
+#include "harness/measurement/row_state.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "operators/core/enum_names.hpp"
+
+namespace opdiff {
+namespace {
+
+// One failure may be a stray signal or an earlier row's damage; two are the row's own.
+constexpr int kFailuresToGiveUp = 2;
+
+bool has_status(const RowResult& result, Status status) {
+  return result.sides[kBase].status == status || result.sides[kNew].status == status;
+}
+
+Verdict verdict_of_status(Status status) {
+  return parse_name<Verdict>(name_of(status), "status");
+}
+
+void show_judgement(RowResult& result, const Judgement& judgement) {
+  if (judgement.log_ratio) result.ratio = std::exp(*judgement.log_ratio);
+  result.ratio_low = result.ratio_high = std::nullopt;
+  if (judgement.interval) {
+    result.ratio_low = std::exp(judgement.interval->low);
+    result.ratio_high = std::exp(judgement.interval->high);
+  }
+  std::vector<std::string> modes;
+  for (const Side side : kSides) {
+    result.sides[side].call_ns = judgement.call_ns[side];
+    if (judgement.slow_processes[side] == 0) continue;
+    modes.push_back(fmt::format("{} of {} {} processes", judgement.slow_processes[side],
+                                result.rounds - result.failed_rounds, name_of(side)));
+  }
+  set_note(result, NoteKind::two_modes,
+           modes.empty() ? "" : "two modes: " + join(modes, " and ") + " were 1.5x slower or more");
+  set_note(
+      result, NoteKind::intermittent,
+      judgement.intermittent
+          ? "intermittent: most batches are alike, so the change shown is that of the mean time"
+          : "");
+}
+
+}  // namespace
+
+std::vector<RowState> initial_states(const std::vector<Row>& rows) {
+  std::vector<RowState> states;
+  std::vector<double> costs;
+  for (const Row& row : rows) {
+    RowResult result;
+    result.case_text = row.case_text;
+    result.op = row.op;
+    result.pass = row.signature.pass;
+    result.threads = row.threads;
+    result.flops = row.signature.work.flops;
+    result.bytes = bytes_moved(row.signature);
+    result.tolerance = row.signature.work.tolerance;
+    set_note(result, NoteKind::weak_check, row.caveat);
+    costs.push_back(nominal_cost(result.flops, result.bytes));
+    states.push_back({row, result});
+  }
+  const std::vector<double> shares = false_alarm_shares(costs);
+  for (std::size_t i = 0; i < states.size(); ++i) states[i].result.share = shares[i];
+  return states;
+}
+
+bool is_timeable(const RowState& state) {
+  return !has_status(state.result, Status::failed) &&
+         !has_status(state.result, Status::unsupported);
+}
+
+void set_note(RowResult& result, NoteKind kind, const std::string& text) {
+  std::erase_if(result.notes, [&](const Note& note) { return note.kind == kind; });
+  if (text.empty()) return;
+  const auto later = std::find_if(result.notes.begin(), result.notes.end(),
+                                  [&](const Note& note) { return note.kind > kind; });
+  result.notes.insert(later, {kind, text});
+}
+
+void update_verdict(RowState& state, std::size_t side_count) {
+  RowResult& result = state.result;
+  const std::optional<Status>& base = result.sides[kBase].status;
+  if (side_count == 1) {
+    result.verdict = base ? verdict_of_status(*base) : Verdict::unsure;
+  } else if (has_status(result, Status::failed)) {
+    result.verdict = Verdict::failed;
+  } else if (has_status(result, Status::unsupported)) {
+    result.verdict = Verdict::unsupported;
+  } else if (result.sides[kNew].status == Status::wrong && base != Status::wrong) {
+    result.verdict = Verdict::wrong;
+  } else {
+    result.verdict = state.speed_verdict;
+  }
+}
+
+void add_round(RowState& state, const RoundSample& sample, double threshold) {
+  RowResult& result = state.result;
+  const std::optional<Observation>& observation = state.observations.emplace_back(observe(sample));
+  ++result.rounds;
+  if (observation) state.call_estimate_ns = observation->call_ns;
+  if (const auto side = sample.failed_side) {
+    ++result.failed_rounds;
+    set_note(result, NoteKind::failed_rounds,
+             fmt::format("{} failed in round {}, which counts against any verdict: {}",
+                         name_of(*side), result.rounds, sample.failure));
+    if (++state.failures[*side] >= kFailuresToGiveUp) mark_failed(state, *side, sample.failure);
+  }
+  const Judgement judgement = judge(state.observations, threshold, result.share);
+  state.speed_verdict = judgement.verdict;
+  show_judgement(result, judgement);
+  update_verdict(state, kSides.size());
+}
+
+void mark_failed(RowState& state, Side side, const std::string& reason) {
+  RowResult& result = state.result;
+  result.sides[side].status = Status::failed;
+  result.sides[side].reason =
+      fmt::format("{} (in {} of {} rounds)", reason, state.failures[side], result.rounds);
+  set_note(result, NoteKind::failed_rounds, "");
+  update_verdict(state, kSides.size());
+}
+
+}  // namespace opdiff

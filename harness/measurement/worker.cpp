@@ -1,0 +1,233 @@
+#include "harness/measurement/worker.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <poll.h>
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <array>
+
+#include "harness/model/units.hpp"
+#include "harness/system/interrupt.hpp"
+#include "operators/core/enum_names.hpp"
+
+namespace opdiff {
+namespace {
+
+constexpr std::size_t kKeptOutputBytes = 2048;
+constexpr std::size_t kLongestReason = 300;
+constexpr std::size_t kMostDescriptionLines = 1000;
+constexpr double kLeastStartPatienceNs = 5 * kSecondNs;
+
+std::vector<int> first_cpus(int count) {
+  const std::vector<int>& cpus = own_resources().cpus;
+  return {cpus.begin(), cpus.begin() + count};
+}
+
+// A worker's text goes into reports: one line, of bounded length.
+std::string tidy(std::string_view text) {
+  std::string line(trim(text).substr(0, kLongestReason));
+  std::replace_if(
+      line.begin(), line.end(), [](unsigned char letter) { return std::iscntrl(letter) != 0; },
+      ' ');
+  return line;
+}
+
+void require_verb(const Message& reply, const std::string& verb) {
+  if (reply.verb == verb) return;
+  const std::string reason = tidy(reply.find("reason").value_or("no reason given"));
+  if (reply.verb == "unsupported") throw WorkerFault(FaultKind::unsupported, reason);
+  if (reply.verb == "error") throw WorkerFault(FaultKind::error, reason);
+  throw WorkerFault(FaultKind::error,
+                    "broke the protocol: said " + in_quotes(reply.verb) + " for '" + verb + "'");
+}
+
+Message call_message(const ProgramCall& call, const std::string& build_device) {
+  Message message{"call",
+                  {{"case", call.complete_case},
+                   {"pass", name_of(call.pass)},
+                   {"device", call.device.empty() ? build_device : call.device}}};
+  for (const std::string& name : call.inputs) message.add("input", name);
+  for (const std::string& name : call.outputs) message.add("output", name);
+  return message;
+}
+
+bool is_running(pid_t pid) {
+  const std::string status = read_file(fmt::format("/proc/{}/status", pid));
+  return status.find("\nState:\tR") != std::string::npos ||
+         status.find("\nState:\tS") != std::string::npos;
+}
+
+}  // namespace
+
+NamedTexts worker_environment(const Build& build, int threads) {
+  NamedTexts environment = {{kProtocolVariable, std::to_string(kProtocolVersion)},
+                            {"OMP_NUM_THREADS", std::to_string(threads)}};
+  if (build.binds_openmp_threads) {
+    std::vector<std::string> places;
+    for (const int cpu : first_cpus(threads)) places.push_back("{" + std::to_string(cpu) + "}");
+    environment.insert(environment.end(),
+                       {{"OMP_PROC_BIND", "close"}, {"OMP_PLACES", join(places, ",")}});
+  }
+  environment.insert(environment.end(), build.spec.environment.begin(),
+                     build.spec.environment.end());
+  return environment;
+}
+
+Worker::Worker(const Build& build, int threads, const Arena& arena, double timeout_ns)
+    : device_(build.spec.device), timeout_ns_(timeout_ns) {
+  std::array<int, 2> ends{};
+  checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "cannot make a channel");
+  channel_ = Descriptor(ends[0]);
+  const Descriptor workers_end(ends[1]);
+  fcntl(channel_.get(), F_SETFL, O_NONBLOCK);
+  process_ = std::make_unique<Process>(
+      ProcessSpec{{build.worker},
+                  worker_environment(build, threads),
+                  {workers_end.get(), arena.read_only_inputs_fd(), arena.outputs_fd()},
+                  first_cpus(threads)});
+}
+
+const Message& Worker::hello() {
+  if (hello_) return *hello_;
+  const Message greeting = receive(std::max(timeout_ns_, kLeastStartPatienceNs));
+  require_verb(greeting, "hello");
+  const auto pid = parse_integer(greeting.find("pid").value_or(""));
+  if (pid && getpgid(static_cast<pid_t>(*pid)) == process_->pid()) serving_pid_ = *pid;
+  return hello_.emplace(greeting);
+}
+
+Ready Worker::prepare(const Program& program) {
+  std::vector<Message> requests;
+  for (const PlacedTensor& tensor : program.tensors) {
+    requests.push_back(
+        tensor_message(tensor.spec).add("offset", static_cast<std::int64_t>(tensor.offset)));
+  }
+  for (const ProgramCall& call : program.calls) requests.push_back(call_message(call, device_));
+  requests.push_back({"prepare"});
+  const Message ready = ask(requests, "ready");
+  return {tidy(ready.find("kernel").value_or("")),
+          parse_real(ready.find("prepare_ns").value_or("")).value_or(0)};
+}
+
+std::vector<std::int64_t> Worker::time_batches_ns(const TimingRequest& request,
+                                                  double expected_call_ns) {
+  const std::int64_t further_calls = request.warmup_calls + request.batches * request.calls - 1;
+  const Message reply = ask({timing_message(request)}, "times",
+                            4 * expected_call_ns * static_cast<double>(further_calls));
+  std::vector<std::int64_t> batches_ns;
+  for (const std::string& text : reply.every("ns")) {
+    batches_ns.push_back(parse_integer(text).value_or(-1));
+  }
+  if (std::ssize(batches_ns) != request.batches ||
+      std::any_of(batches_ns.begin(), batches_ns.end(), [](auto ns) { return ns < 0; })) {
+    throw WorkerFault(FaultKind::error, "broke the protocol: 'times' needs one whole ns a batch");
+  }
+  return batches_ns;
+}
+
+Case Worker::describe(const CaseRequest& request) {
+  send({Message{"describe"}.add("case", format_case(request))});
+  std::vector<Message> lines;
+  do {
+    lines.push_back(receive(timeout_ns_));
+  } while ((lines.back().verb == "pass" || lines.back().verb == "tensor") &&
+           lines.size() < kMostDescriptionLines);
+  require_verb(lines.back(), "described");
+  return case_from(lines);
+}
+
+void Worker::pause() {
+  if (std::exchange(is_paused_, true)) return;
+  process_->stop();
+  if (!serving_pid_ || *serving_pid_ == process_->pid()) return;
+  // waitid knows only of our own child.
+  for (int attempt = 0; attempt < 1000 && is_running(*serving_pid_); ++attempt) usleep(20);
+}
+
+std::optional<MemoryUse> Worker::memory_use() const {
+  if (!serving_pid_) return std::nullopt;
+  const std::string status = read_file(fmt::format("/proc/{}/status", *serving_pid_));
+  const auto peak = keyed_number(status, "VmHWM:");
+  const auto resident = keyed_number(status, "VmRSS:");
+  const auto anonymous = keyed_number(status, "RssAnon:");
+  if (!peak || !resident || !anonymous) return std::nullopt;
+  // Files and tensors are mapped early and stay, so what was freed since the peak was private.
+  return MemoryUse{*anonymous * 1024, (*anonymous + *peak - *resident) * 1024};
+}
+
+void Worker::send(const std::vector<Message>& requests) {
+  hello();
+  std::string text;
+  for (const Message& request : requests) text += encode(request);
+  if (std::exchange(is_paused_, false)) process_->resume();
+  for (std::string_view rest = text; !rest.empty();) {
+    const ssize_t count = ::send(channel_.get(), rest.data(), rest.size(), MSG_NOSIGNAL);
+    if (count >= 0) {
+      rest.remove_prefix(static_cast<std::size_t>(count));
+      continue;
+    }
+    if (errno != EAGAIN) report_end();
+    pollfd writable{channel_.get(), POLLOUT, 0};
+    if (poll(&writable, 1, static_cast<int>(timeout_ns_ / kMillisecondNs)) == 0) {
+      throw WorkerFault(FaultKind::hang, "hung: it stopped reading requests");
+    }
+    throw_if_interrupted();
+  }
+}
+
+Message Worker::receive(double patience_ns) {
+  const std::int64_t start_ns = now_ns();
+  while (unread_.find('\n') == std::string::npos) {
+    const double left_ms =
+        (patience_ns - static_cast<double>(now_ns() - start_ns)) / kMillisecondNs;
+    std::array<pollfd, 3> watched = {{{channel_.get(), POLLIN, 0},
+                                      {output_is_open_ ? process_->output_fd() : -1, POLLIN, 0},
+                                      {interrupt_fd(), POLLIN, 0}}};
+    poll(watched.data(), watched.size(), static_cast<int>(std::clamp(left_ms + 1, 0.0, 1e9)));
+    throw_if_interrupted();
+    if (watched[1].revents != 0) collect_output();
+    if (watched[0].revents != 0 && !read_available(channel_.get(), unread_, std::string::npos)) {
+      report_end();
+    }
+    if (unread_.size() > kLongestMessage) {
+      throw WorkerFault(FaultKind::error, "broke the protocol: a message is over 1 MiB");
+    }
+    if (left_ms < 0 && unread_.find('\n') == std::string::npos) {
+      throw WorkerFault(FaultKind::hang, "hung: no answer within " + format_duration(timeout_ns_) +
+                                             " (--timeout sets that)");
+    }
+  }
+  const std::size_t end = unread_.find('\n');
+  Message message = decode(std::string_view(unread_).substr(0, end));
+  unread_.erase(0, end + 1);
+  return message;
+}
+
+Message Worker::ask(const std::vector<Message>& requests, const std::string& reply_verb,
+                    double extra_ns) {
+  send(requests);
+  Message reply = receive(timeout_ns_ + extra_ns);
+  require_verb(reply, reply_verb);
+  return reply;
+}
+
+bool Worker::collect_output() {
+  const auto count = read_available(process_->output_fd(), output_tail_, kKeptOutputBytes);
+  output_is_open_ = count.has_value();
+  printed_bytes_ += count.value_or(0);
+  return count.value_or(0) > 0;
+}
+
+void Worker::report_end() {
+  const std::optional<int> code = process_->await_exit(kSecondNs);
+  process_->kill();
+  for (int reads = 0; reads < 100 && collect_output();) ++reads;
+  std::string what = code ? describe_exit(*code) : "closed its channel";
+  const std::string_view output = trim(output_tail_);
+  if (!output.empty()) what += "; its last words: " + tidy(output.substr(output.rfind('\n') + 1));
+  throw WorkerFault(FaultKind::crash, what);
+}
+
+}  // namespace opdiff

@@ -1,0 +1,89 @@
+#pragma once
+
+// The coordinator's side of the protocol.
+
+#include <memory>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "harness/builds/build.hpp"
+#include "harness/measurement/arena.hpp"
+#include "harness/model/comparison.hpp"
+#include "harness/system/process.hpp"
+#include "operators/sdk/timing_loop.hpp"
+
+namespace opdiff {
+
+enum class FaultKind { unsupported, error, crash, hang };
+
+// After any kind but `unsupported` the worker must be discarded.
+struct WorkerFault : std::runtime_error {
+  WorkerFault(FaultKind fault_kind, const std::string& what)
+      : std::runtime_error(what), kind(fault_kind) {}
+  FaultKind kind;
+};
+
+struct Ready {
+  std::string kernel;
+  double prepare_ns = 0;
+};
+
+struct MemoryUse {
+  std::int64_t private_bytes = 0;
+  std::int64_t peak_private_bytes = 0;
+};
+
+// Requests resume a paused worker, and throw WorkerFault or Interrupted.
+class Worker {
+ public:
+  // Starts the process and returns at once. `timeout_ns` is for one call.
+  Worker(const Build& build, int threads, const Arena& arena, double timeout_ns);
+
+  // Waits for it the first time.
+  const Message& hello();
+
+  Ready prepare(const Program& program);
+  std::vector<std::int64_t> time_batches_ns(const TimingRequest& request, double expected_call_ns);
+  void upload() { ask({{"upload"}}, "done"); }
+  void download() { ask({{"download"}}, "done"); }
+  void release() { ask({{"release"}}, "done"); }
+  Case describe(const CaseRequest& request);
+
+  // An idle thread pool spins, and would take cores from the other side.
+  void pause();
+
+  // Lets the kernel tear the process down while the caller goes on.
+  void kill() const { process_->kill(); }
+
+  // Leaves out the tensors and the libraries' code.
+  std::optional<MemoryUse> memory_use() const;
+
+  std::size_t printed_bytes() const { return printed_bytes_; }
+
+ private:
+  void send(const std::vector<Message>& requests);
+  Message receive(double patience_ns);
+  Message ask(const std::vector<Message>& requests, const std::string& reply_verb,
+              double extra_ns = 0);
+  bool collect_output();
+  [[noreturn]] void report_end();
+
+  std::string device_;
+  double timeout_ns_;
+  Descriptor channel_;
+  std::unique_ptr<Process> process_;
+  std::optional<Message> hello_;
+  std::optional<pid_t> serving_pid_;  // not the child itself, behind a wrapper script
+  bool is_paused_ = false;
+  bool output_is_open_ = true;
+  std::string unread_;
+  std::string output_tail_;
+  std::size_t printed_bytes_ = 0;
+};
+
+// The variables that opdiff and the user set for a build's workers.
+NamedTexts worker_environment(const Build& build, int threads);
+
+}  // namespace opdiff

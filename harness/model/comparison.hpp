@@ -1,0 +1,143 @@
+#pragma once
+
+// One run as the store keeps it and every report prints it.
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "operators/core/params.hpp"
+#include "operators/core/tensor.hpp"
+
+namespace opdiff {
+
+enum Side : std::size_t { kBase, kNew };
+inline std::vector<std::string> names_of(Side /*tag*/) {
+  return {"base", "new"};
+}
+constexpr std::array<Side, 2> kSides = {kBase, kNew};
+constexpr Side other(Side side) {
+  return side == kBase ? kNew : kBase;
+}
+
+template <typename Value>
+using Sides = std::array<Value, 2>;
+
+enum class Status { ok, wrong, failed, unsupported };
+inline std::vector<std::string> names_of(Status /*tag*/) {
+  return {"ok", "wrong", "failed", "unsupported"};
+}
+
+// Worst first. `ok` is for runs of one build, where a row's verdict is its status.
+enum class Verdict { failed, wrong, slower, unsupported, unsure, faster, same, ok };
+inline std::vector<std::string> names_of(Verdict /*tag*/) {
+  return {"failed", "wrong", "slower", "unsupported", "unsure", "faster", "same", "ok"};
+}
+
+enum class NoteKind {
+  weak_check,
+  kernel_changed,
+  reference_kernel,
+  first_call_grew,
+  memory_grew,
+  intermittent,
+  two_modes,
+  failed_rounds,
+  printed,
+  undecided,
+};
+inline std::vector<std::string> names_of(NoteKind /*tag*/) {
+  return {"weak_check",   "kernel_changed", "reference_kernel", "first_call_grew", "memory_grew",
+          "intermittent", "two_modes",      "failed_rounds",    "printed",         "undecided"};
+}
+
+struct Note {
+  NoteKind kind;
+  std::string text;
+};
+
+struct SideResult {
+  std::optional<Status> status;  // unknown until the accuracy check has run
+  std::string reason;
+  std::string kernel;
+  std::optional<double> error;
+  std::optional<double> call_ns;
+  std::optional<double> first_call_ns;  // preparation and the first call, in a fresh process
+  std::optional<double> peak_bytes;     // beyond the tensors, in a fresh process
+};
+
+struct RowResult {
+  std::string case_text;
+  std::string op;
+  Pass pass = Pass::forward;
+  int threads = 1;
+  double flops = 0;
+  double bytes = 0;
+  double tolerance = 0;
+  double share = 0;  // of the report's chance of a false alarm
+
+  Sides<SideResult> sides;
+  Verdict verdict = Verdict::unsure;
+  std::optional<double> ratio;  // new time over base time
+  std::optional<double> ratio_low;
+  std::optional<double> ratio_high;
+  int rounds = 0;  // failed ones included
+  int failed_rounds = 0;
+  std::optional<double> decided_after_ns;  // of the budget
+  std::vector<Note> notes;
+};
+
+struct BuildRecord {
+  std::string name;
+  std::string backend;
+  std::string version;
+  std::string library;
+  std::string device;
+  int threads = 1;
+  NamedTexts environment;  // the variables that can change speed or results
+  NamedTexts details;
+  NamedTexts file_hashes;
+};
+
+struct MachineRecord {
+  std::string cpu;
+  std::string system;
+  int cpus = 0;
+  std::int64_t memory_bytes = 0;
+  NamedTexts conditions;
+};
+
+// A run that was killed stays `running`.
+enum class RunState { running, finished, interrupted };
+inline std::vector<std::string> names_of(RunState /*tag*/) {
+  return {"running", "finished", "interrupted"};
+}
+
+struct RunRecord {
+  std::int64_t id = 0;
+  std::string uuid;
+  std::string verb;
+  std::string started_at;  // ISO 8601, UTC
+  std::string opdiff_version;
+  RunState state = RunState::running;
+  std::string suite;
+  std::int64_t seed = 0;
+  double threshold = 0;
+  std::string cache_mode;
+  std::string timing;
+  std::optional<double> budget_ns;
+  double spent_ns = 0;                   // of the budget
+  std::vector<std::string> rerun_words;  // the command again, less its choice of rows
+  std::vector<std::string> warnings;
+  MachineRecord machine;
+  std::vector<BuildRecord> builds;  // base, then new if there is one
+};
+
+struct Comparison {
+  RunRecord run;
+  std::vector<RowResult> rows;  // in the suite's order
+};
+
+}  // namespace opdiff

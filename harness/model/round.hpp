@@ -1,0 +1,20 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/model/comparison.hpp"
+
+namespace opdiff {
+
+// What one fresh pair of workers gave for one row.
+struct RoundSample {
+  Sides<std::int64_t> calls{1, 1};  // in each batch
+  Sides<std::vector<std::int64_t>> batches_ns;
+  std::string order;  // 'b' or 'n' for each batch, as they ran
+  std::optional<Side> failed_side;
+  std::string failure;
+};
+
+}  // namespace opdiff

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace opdiff {
+
+// A line that a POSIX shell reads back as exactly these words.
+std::string shell_command(const std::vector<std::string>& words);
+
+}  // namespace opdiff

@@ -1,0 +1,166 @@
+#include "harness/statistics/judgement.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace opdiff {
+namespace {
+
+constexpr int kMostRoundsForecast = 2000;
+
+struct Series {
+  std::vector<double> typical;
+  std::vector<double> total;
+};
+
+double change_level(double share) {
+  return 2 / (kAlpha * share);
+}
+
+template <typename Predicate>
+int count_where(const std::vector<double>& values, Predicate wins) {
+  return static_cast<int>(std::count_if(values.begin(), values.end(), wins));
+}
+
+// Whether the totals show a change of `limit` that the typical batches do not.
+bool change_is_in_totals(const Series& series, double limit) {
+  return series.total.size() >= 3 && std::abs(median(series.total)) >= limit &&
+         std::abs(median(series.typical)) < limit / 2;
+}
+
+double mean(const std::vector<double>& values) {
+  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+}
+
+// A process counts as slow if it took half as long again as is usual both for its side and
+// relative to its partner: when the whole machine slows, the partner does too.
+int slow_mode_count(const Observations& rounds, Side side) {
+  std::vector<double> times_ns;
+  std::vector<double> ratios;
+  for (const auto& round : rounds) {
+    if (!round) continue;
+    times_ns.push_back(round->call_ns[side]);
+    ratios.push_back(round->call_ns[side] / round->call_ns[other(side)]);
+  }
+  const double usual_ns = median(times_ns);
+  const double usual_ratio = median(ratios);
+  int slow = 0;
+  for (std::size_t i = 0; i < times_ns.size(); ++i) {
+    if (times_ns[i] > 1.5 * usual_ns && ratios[i] > 1.5 * usual_ratio) ++slow;
+  }
+  return slow >= 3 && slow * 7 >= std::ssize(times_ns) ? slow : 0;
+}
+
+std::optional<double> median_call_ns(const Observations& rounds, Side side) {
+  std::vector<double> times_ns;
+  for (const auto& round : rounds) {
+    if (round) times_ns.push_back(round->call_ns[side]);
+  }
+  return median(times_ns);
+}
+
+std::optional<int> rounds_at_rate(int wins, int rounds, double level) {
+  // Shrunk towards a half, as a short unanimous streak promises less than it seems to.
+  const double rate = (wins + 0.5) / (rounds + 1);
+  for (int count = rounds + 1; count <= kMostRoundsForecast; ++count) {
+    if (log_evidence(static_cast<int>(std::lround(rate * count)), count) >= std::log(level)) {
+      return count;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Judgement judge(const Observations& rounds, double threshold, double share) {
+  const double limit = std::log1p(threshold);
+  const int count = static_cast<int>(rounds.size());
+  Series series;
+  // Each round votes with the sign of one of its two ratios. Which one is settled by the rounds
+  // before it, so the vote stays a coin toss between identical builds and costs no part of kAlpha.
+  std::vector<double> votes;
+  bool totals_vote = false;
+  for (const auto& round : rounds) {
+    if (!round) continue;
+    if (votes.size() < 16 || votes.size() % 16 == 0)
+      totals_vote = change_is_in_totals(series, limit);
+    votes.push_back(totals_vote ? round->total : round->typical);
+    series.typical.push_back(round->typical);
+    series.total.push_back(round->total);
+  }
+  Judgement judgement;
+  if (votes.empty()) return judgement;
+
+  const auto proves = [&](const std::vector<double>& values, double level, auto wins) {
+    return log_evidence(count_where(values, wins), count) >= std::log(level);
+  };
+  const bool in_totals = change_is_in_totals(series, limit);
+  const double estimate = median(in_totals ? series.total : series.typical);
+  if (estimate >= limit && proves(votes, change_level(share), [](double x) { return x > 0; })) {
+    judgement.verdict = Verdict::slower;
+  } else if (estimate <= -limit &&
+             proves(votes, change_level(share), [](double x) { return x < 0; })) {
+    judgement.verdict = Verdict::faster;
+  } else if (proves(series.typical, 1 / kAlpha, [&](double x) { return x < limit; }) &&
+             proves(series.typical, 1 / kAlpha, [&](double x) { return x > -limit; }) &&
+             std::abs(mean(series.total)) < limit) {
+    judgement.verdict = Verdict::same;
+  }
+
+  judgement.intermittent =
+      in_totals && (judgement.verdict == Verdict::slower || judgement.verdict == Verdict::faster);
+  const std::vector<double>& shown = judgement.intermittent ? series.total : series.typical;
+  judgement.log_ratio = median(shown);
+  judgement.interval = median_interval(shown, count);
+  for (const Side side : kSides) {
+    judgement.call_ns[side] = median_call_ns(rounds, side);
+    judgement.slow_processes[side] = slow_mode_count(rounds, side);
+  }
+  return judgement;
+}
+
+std::vector<double> false_alarm_shares(const std::vector<double>& costs) {
+  const double total = std::accumulate(costs.begin(), costs.end(), 0.0);
+  std::vector<double> shares;
+  shares.reserve(costs.size());
+  for (const double cost : costs) {
+    shares.push_back(0.5 / static_cast<double>(costs.size()) + 0.5 * cost / total);
+  }
+  return shares;
+}
+
+double nominal_cost(double flops, double bytes) {
+  // A processor does about four operations in the time it moves a byte.
+  return 1 + flops / 4 + bytes;
+}
+
+int fewest_rounds_for_same() {
+  return unanimous_rounds_needed(1 / kAlpha);
+}
+
+int fewest_rounds_for_change(double share) {
+  return unanimous_rounds_needed(change_level(share));
+}
+
+std::optional<int> rounds_likely_needed(const Observations& rounds, double threshold,
+                                        double share) {
+  const double limit = std::log1p(threshold);
+  std::vector<double> values;
+  for (const auto& round : rounds) {
+    if (round) values.push_back(round->typical);
+  }
+  if (values.empty()) return std::nullopt;
+  const int count = static_cast<int>(rounds.size());
+  const double centre = median(values);
+  const double sign = centre < 0 ? -1 : 1;
+  if (std::abs(centre) >= limit) {
+    return rounds_at_rate(count_where(values, [&](double x) { return sign * x > 0; }), count,
+                          change_level(share));
+  }
+  const int wins = std::min(count_where(values, [&](double x) { return x < limit; }),
+                            count_where(values, [&](double x) { return x > -limit; }));
+  return rounds_at_rate(wins, count, 1 / kAlpha);
+}
+
+}  // namespace opdiff

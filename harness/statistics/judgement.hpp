@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "harness/statistics/observation.hpp"
+#include "harness/statistics/sign_test.hpp"
+
+namespace opdiff {
+
+// In the order they were measured; a failed round is empty.
+using Observations = std::vector<std::optional<Observation>>;
+
+struct Judgement {
+  Verdict verdict = Verdict::unsure;  // or slower, faster, same
+  std::optional<double> log_ratio;
+  std::optional<Interval> interval;
+  Sides<std::optional<double>> call_ns;
+  bool intermittent = false;    // the change lies in a minority of batches, and is of the totals
+  Sides<int> slow_processes{};  // where a side has two modes: how many were in the slow one
+};
+
+// `threshold` is a fraction, such as 0.03. `share` is the row's part of kAlpha.
+Judgement judge(const Observations& rounds, double threshold, double share);
+
+// Fixed before measuring, and summing to 1: half is spread evenly and half by cost, since a costly
+// row can afford the fewest rounds.
+std::vector<double> false_alarm_shares(const std::vector<double>& costs);
+
+// In arbitrary units. It must not depend on a measured time.
+double nominal_cost(double flops, double bytes);
+
+int fewest_rounds_for_same();
+int fewest_rounds_for_change(double share);
+
+// How many rounds in all would probably decide the row, if it goes on as so far. Nothing if no
+// reasonable number would.
+std::optional<int> rounds_likely_needed(const Observations& rounds, double threshold, double share);
+
+}  // namespace opdiff

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <optional>
+
+#include "harness/model/round.hpp"
+
+namespace opdiff {
+
+// What a round says of a row. Swapping the sides negates both ratios, so between identical builds
+// their signs are coin tosses whatever the noise.
+struct Observation {
+  double typical = 0;  // log of new over base time, for undisturbed batches
+  double total = 0;    // the same for all batches together
+  Sides<double> call_ns{};
+};
+
+// Nothing for a failed round.
+std::optional<Observation> observe(const RoundSample& sample);
+
+}  // namespace opdiff

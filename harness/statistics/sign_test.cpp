@@ -1,0 +1,49 @@
+#include "harness/statistics/sign_test.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+namespace opdiff {
+
+double log_evidence(int wins, int rounds) {
+  const int losses = rounds - wins;
+  std::array<double, 3> log_wealth = {0.4, 0.7, 1.0};
+  for (double& stake : log_wealth) {
+    stake = wins * std::log1p(stake) + (losses == 0 ? 0 : losses * std::log1p(-stake));
+  }
+  const double largest = *std::max_element(log_wealth.begin(), log_wealth.end());
+  double sum = 0;
+  for (const double value : log_wealth) sum += std::exp(value - largest);
+  return largest + std::log(sum / log_wealth.size());
+}
+
+std::optional<int> wins_needed(int rounds, double level) {
+  for (int wins = rounds / 2; wins <= rounds; ++wins) {
+    if (log_evidence(wins, rounds) >= std::log(level)) return wins;
+  }
+  return std::nullopt;
+}
+
+int unanimous_rounds_needed(double level) {
+  int rounds = 1;
+  while (log_evidence(rounds, rounds) < std::log(level)) ++rounds;
+  return rounds;
+}
+
+std::optional<Interval> median_interval(std::vector<double> values, int rounds) {
+  const auto wins = wins_needed(rounds, 1 / kAlpha);
+  if (!wins || *wins > std::ssize(values)) return std::nullopt;
+  std::sort(values.begin(), values.end());
+  const auto count = static_cast<std::size_t>(*wins);
+  return Interval{values[values.size() - count], values[count - 1]};
+}
+
+double median(std::vector<double> values) {
+  const auto middle = values.begin() + std::ssize(values) / 2;
+  std::nth_element(values.begin(), middle, values.end());
+  if (values.size() % 2 == 1) return *middle;
+  return (*middle + *std::max_element(values.begin(), middle)) / 2;
+}
+
+}  // namespace opdiff

@@ -1,0 +1,46 @@
+#include "harness/store/json_columns.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace opdiff {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+// A path or a worker's message need not be UTF-8.
+std::string dump(const Json& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+}  // namespace
+
+std::string to_json_column(const std::vector<std::string>& texts) {
+  return dump(texts);
+}
+
+std::string to_json_column(const std::vector<std::int64_t>& numbers) {
+  return dump(numbers);
+}
+
+std::string to_json_column(const NamedTexts& entries) {
+  Json object = Json::object();
+  for (const auto& [name, text] : entries) object[name] = text;
+  return dump(object);
+}
+
+std::vector<std::string> list_from_column(const std::string& json) {
+  std::vector<std::string> texts;
+  for (auto& entry : map_from_column(json)) texts.push_back(std::move(entry.second));
+  return texts;
+}
+
+NamedTexts map_from_column(const std::string& json) {
+  NamedTexts entries;
+  const Json parsed = Json::parse(json, nullptr, false);
+  for (const auto& item : parsed.items()) {
+    if (item.value().is_string()) entries.emplace_back(item.key(), item.value().get<std::string>());
+  }
+  return entries;
+}
+
+}  // namespace opdiff

@@ -1,0 +1,20 @@
+#pragma once
+
+// Lists and maps as the store's JSON columns. Damaged JSON reads as empty.
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "operators/core/params.hpp"
+
+namespace opdiff {
+
+std::string to_json_column(const std::vector<std::string>& texts);
+std::string to_json_column(const std::vector<std::int64_t>& numbers);
+std::string to_json_column(const NamedTexts& entries);
+
+std::vector<std::string> list_from_column(const std::string& json);
+NamedTexts map_from_column(const std::string& json);
+
+}  // namespace opdiff

@@ -1,0 +1,139 @@
+#include "harness/store/run_reader.hpp"
+
+#include <algorithm>
+
+#include "harness/store/json_columns.hpp"
+#include "operators/core/enum_names.hpp"
+
+namespace opdiff {
+namespace {
+
+constexpr std::size_t kShortestUuidPrefix = 8;
+
+RunRecord run_from(const SqlRow& row) {
+  RunRecord run;
+  run.id = row.integer("id");
+  run.uuid = row.text("uuid");
+  run.verb = row.text("verb");
+  run.started_at = row.text("started_at");
+  run.opdiff_version = row.text("opdiff_version");
+  run.state = parse_name<RunState>(row.text("state"), "state of a run");
+  run.suite = row.text("suite");
+  run.seed = row.integer("seed");
+  run.threshold = row.real("threshold").value_or(0);
+  run.cache_mode = row.text("cache_mode");
+  run.timing = row.text("timing");
+  run.budget_ns = row.real("budget_ns");
+  run.spent_ns = row.real("spent_ns").value_or(0);
+  run.rerun_words = list_from_column(row.text("rerun_words"));
+  run.warnings = list_from_column(row.text("warnings"));
+  run.machine = {row.text("cpu"), row.text("system"), static_cast<int>(row.integer("cpus")),
+                 row.integer("memory_bytes"), map_from_column(row.text("conditions"))};
+  return run;
+}
+
+BuildRecord build_from(const SqlRow& row) {
+  return {row.text("name"),
+          row.text("backend"),
+          row.text("version"),
+          row.text("library"),
+          row.text("device"),
+          static_cast<int>(row.integer("threads")),
+          map_from_column(row.text("environment")),
+          map_from_column(row.text("details")),
+          map_from_column(row.text("file_hashes"))};
+}
+
+SideResult side_from(const SqlRow& row, const std::string& side) {
+  const std::string status = row.text(side + "_status");
+  return {status.empty() ? std::nullopt : std::optional(parse_name<Status>(status, "status")),
+          row.text(side + "_reason"),
+          row.text(side + "_kernel"),
+          row.real(side + "_error"),
+          row.real(side + "_ns"),
+          row.real(side + "_first_call_ns"),
+          row.real(side + "_peak_bytes")};
+}
+
+RowResult result_from(const SqlRow& row) {
+  RowResult result;
+  result.case_text = row.text("case_text");
+  result.op = row.text("op");
+  result.pass = parse_name<Pass>(row.text("pass"), "pass");
+  result.threads = static_cast<int>(row.integer("threads"));
+  result.flops = row.real("flops").value_or(0);
+  result.bytes = row.real("bytes").value_or(0);
+  result.tolerance = row.real("tolerance").value_or(0);
+  result.share = row.real("share").value_or(0);
+  for (const Side side : kSides) result.sides[side] = side_from(row, name_of(side));
+  result.verdict = parse_name<Verdict>(row.text("verdict"), "verdict");
+  result.ratio = row.real("ratio");
+  result.ratio_low = row.real("ratio_low");
+  result.ratio_high = row.real("ratio_high");
+  result.rounds = static_cast<int>(row.integer("rounds"));
+  result.failed_rounds = static_cast<int>(row.integer("failed_rounds"));
+  result.decided_after_ns = row.real("decided_after_ns");
+  for (const auto& [kind, text] : map_from_column(row.text("notes"))) {
+    result.notes.push_back({parse_name<NoteKind>(kind, "kind of note"), text});
+  }
+  return result;
+}
+
+RunRecord load_run(Database& database, std::int64_t run_id) {
+  RunRecord run;
+  database.query("SELECT * FROM runs JOIN machines ON run_id = id WHERE id = ?", {run_id},
+                 [&](const SqlRow& row) { run = run_from(row); });
+  database.query("SELECT * FROM builds WHERE run_id = ? ORDER BY side LIMIT 2", {run_id},
+                 [&](const SqlRow& row) { run.builds.push_back(build_from(row)); });
+  if (run.builds.empty()) {
+    throw InputError("run " + std::to_string(run_id) + " of " + database.path().string() +
+                     " has lost its builds; restore the database from a copy");
+  }
+  return run;
+}
+
+}  // namespace
+
+std::int64_t find_run(Database& database, const std::string& reference) {
+  const auto latest = database.query_integer("SELECT max(id) FROM runs");
+  const std::string name = database.path().string();
+  if (!latest) throw InputError(name + " holds no run yet; 'opdiff compare' adds one");
+  if (equal_ignoring_case(reference, "latest")) return *latest;
+  auto found =
+      database.query_integer("SELECT id FROM runs WHERE id = ?", {parse_integer(reference)});
+  if (!found && reference.size() >= kShortestUuidPrefix) {
+    found = database.query_integer("SELECT id FROM runs WHERE instr(uuid, ?) = 1",
+                                   {lower_case(reference)});
+  }
+  if (found) return *found;
+  throw InputError(name + " has no run " + in_quotes(reference) + "; its latest is " +
+                   std::to_string(*latest) + ", and 'opdiff list runs' shows all");
+}
+
+Comparison load_comparison(Database& database, std::int64_t run_id) {
+  Comparison comparison;
+  database.read_transaction([&] {
+    comparison.run = load_run(database, run_id);
+    database.query(
+        "SELECT * FROM results JOIN row_keys ON id = row_id WHERE run_id = ? ORDER BY position",
+        {run_id}, [&](const SqlRow& row) { comparison.rows.push_back(result_from(row)); });
+  });
+  return comparison;
+}
+
+std::vector<RunListing> list_runs(Database& database) {
+  std::vector<RunListing> listings;
+  database.query("SELECT id FROM runs ORDER BY id", {}, [&](const SqlRow& run) {
+    RunListing listing{load_run(database, run.integer("id")), {}};
+    database.query("SELECT verdict, count(*) AS n FROM results WHERE run_id = ? GROUP BY verdict",
+                   {listing.run.id}, [&](const SqlRow& row) {
+                     listing.verdict_counts.emplace_back(
+                         parse_name<Verdict>(row.text("verdict"), "verdict"), row.integer("n"));
+                   });
+    std::sort(listing.verdict_counts.begin(), listing.verdict_counts.end());
+    listings.push_back(std::move(listing));
+  });
+  return listings;
+}
+
+}  // namespace opdiff

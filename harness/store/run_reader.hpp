@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "harness/model/comparison.hpp"
+#include "harness/store/sqlite.hpp"
+
+namespace opdiff {
+
+// A number, a UUID or its first 8 or more characters, or "latest". Throws InputError.
+std::int64_t find_run(Database& database, const std::string& reference);
+
+Comparison load_comparison(Database& database, std::int64_t run_id);
+
+struct RunListing {
+  RunRecord run;
+  std::vector<std::pair<Verdict, std::size_t>> verdict_counts;  // worst first
+};
+
+// Oldest first.
+std::vector<RunListing> list_runs(Database& database);
+
+}  // namespace opdiff

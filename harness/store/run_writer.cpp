@@ -1,0 +1,168 @@
+#include "harness/store/run_writer.hpp"
+
+#include <fmt/core.h>
+
+#include <random>
+
+#include "harness/store/json_columns.hpp"
+#include "operators/core/enum_names.hpp"
+
+namespace opdiff {
+namespace {
+
+SqlValue text_or_null(const std::string& text) {
+  return text.empty() ? SqlValue() : SqlValue(text);
+}
+
+template <typename Enum>
+SqlValue name_or_null(const std::optional<Enum>& value) {
+  return value ? SqlValue(name_of(*value)) : SqlValue();
+}
+
+std::string random_uuid() {
+  std::random_device device;
+  const auto bits = [&](unsigned count) { return device() >> (32 - count); };
+  return fmt::format("{:08x}-{:04x}-4{:03x}-{:04x}-{:04x}{:08x}", bits(32), bits(16), bits(12),
+                     0x8000U | bits(14), bits(16), bits(32));
+}
+
+std::int64_t insert_run(Database& database, const RunRecord& run) {
+  const std::int64_t id =
+      database.insert("INSERT INTO runs", {{"uuid", run.uuid},
+                                           {"verb", run.verb},
+                                           {"started_at", run.started_at},
+                                           {"opdiff_version", run.opdiff_version},
+                                           {"state", name_of(run.state)},
+                                           {"suite", run.suite},
+                                           {"seed", run.seed},
+                                           {"threshold", run.threshold},
+                                           {"cache_mode", run.cache_mode},
+                                           {"timing", run.timing},
+                                           {"spent_ns", run.spent_ns},
+                                           {"rerun_words", to_json_column(run.rerun_words)},
+                                           {"warnings", to_json_column(run.warnings)}});
+  for (std::size_t side = 0; side < run.builds.size(); ++side) {
+    const BuildRecord& build = run.builds[side];
+    database.insert("INSERT INTO builds", {{"run_id", id},
+                                           {"side", name_of(kSides.at(side))},
+                                           {"name", build.name},
+                                           {"backend", build.backend},
+                                           {"version", text_or_null(build.version)},
+                                           {"library", text_or_null(build.library)},
+                                           {"device", build.device},
+                                           {"threads", build.threads},
+                                           {"environment", to_json_column(build.environment)},
+                                           {"details", to_json_column(build.details)},
+                                           {"file_hashes", to_json_column(build.file_hashes)}});
+  }
+  return id;
+}
+
+std::int64_t row_key(Database& database, const RunRecord& run, const RowResult& row) {
+  const auto known = database.query_integer(
+      "SELECT id FROM row_keys "
+      "WHERE case_text = ? AND pass = ? AND threads = ? AND cache_mode = ? AND timing = ?",
+      {row.case_text, name_of(row.pass), row.threads, run.cache_mode, run.timing});
+  if (known) return *known;
+  return database.insert("INSERT INTO row_keys", {{"case_text", row.case_text},
+                                                  {"op", row.op},
+                                                  {"pass", name_of(row.pass)},
+                                                  {"threads", row.threads},
+                                                  {"cache_mode", run.cache_mode},
+                                                  {"timing", run.timing}});
+}
+
+}  // namespace
+
+RunWriter::RunWriter(Database& database, RunRecord& run, const std::vector<RowResult>& rows)
+    : database_(database) {
+  // With a write-ahead log a commit needs no fsync, which would disturb the next round. Where the
+  // switch fails, the rollback journal is as safe, only slower.
+  if (database_.try_script("PRAGMA journal_mode = WAL")) {
+    database_.execute_script("PRAGMA synchronous = NORMAL");
+  }
+  run.uuid = random_uuid();
+  database_.write_transaction([&] {
+    run.id = run_id_ = insert_run(database_, run);
+    write_progress(run);
+    for (const RowResult& row : rows) {
+      row_ids_.push_back(row_key(database_, run, row));
+      write_result({row_ids_.size() - 1, &row});
+    }
+  });
+}
+
+// At rest the database is one file, which opens in a read-only folder too.
+RunWriter::~RunWriter() {
+  database_.try_script("PRAGMA journal_mode = DELETE");
+}
+
+void RunWriter::save(const RunRecord& run, const std::vector<Update>& updates) {
+  database_.write_transaction([&] {
+    write_progress(run);
+    for (const Update& update : updates) write_result(update);
+  });
+}
+
+void RunWriter::write_progress(const RunRecord& run) {
+  database_.execute(
+      "UPDATE runs SET state = ?, budget_ns = ?, spent_ns = ?, warnings = ? WHERE id = ?",
+      {name_of(run.state), run.budget_ns, run.spent_ns, to_json_column(run.warnings), run_id_});
+  database_.insert("REPLACE INTO machines",
+                   {{"run_id", run_id_},
+                    {"cpu", run.machine.cpu},
+                    {"system", run.machine.system},
+                    {"cpus", run.machine.cpus},
+                    {"memory_bytes", run.machine.memory_bytes},
+                    {"conditions", to_json_column(run.machine.conditions)}});
+}
+
+void RunWriter::write_result(const Update& update) {
+  const RowResult& row = *update.result;
+  const std::int64_t row_id = row_ids_.at(update.position);
+  NamedTexts notes;
+  for (const Note& note : row.notes) notes.emplace_back(name_of(note.kind), note.text);
+  SqlColumns columns = {{"run_id", run_id_},
+                        {"row_id", row_id},
+                        {"position", static_cast<std::int64_t>(update.position)},
+                        {"flops", row.flops},
+                        {"bytes", row.bytes},
+                        {"tolerance", row.tolerance},
+                        {"share", row.share},
+                        {"verdict", name_of(row.verdict)},
+                        {"ratio", row.ratio},
+                        {"ratio_low", row.ratio_low},
+                        {"ratio_high", row.ratio_high},
+                        {"rounds", row.rounds},
+                        {"failed_rounds", row.failed_rounds},
+                        {"decided_after_ns", row.decided_after_ns},
+                        {"notes", to_json_column(notes)}};
+  for (const Side side : kSides) {
+    const SideResult& result = row.sides[side];
+    const std::string name = name_of(side);
+    columns.insert(columns.end(), {{name + "_status", name_or_null(result.status)},
+                                   {name + "_reason", text_or_null(result.reason)},
+                                   {name + "_kernel", text_or_null(result.kernel)},
+                                   {name + "_error", result.error},
+                                   {name + "_ns", result.call_ns},
+                                   {name + "_first_call_ns", result.first_call_ns},
+                                   {name + "_peak_bytes", result.peak_bytes}});
+  }
+  database_.insert("REPLACE INTO results", columns);
+
+  if (update.round == nullptr) return;
+  const RoundSample& round = *update.round;
+  database_.insert("INSERT INTO rounds",
+                   {{"run_id", run_id_},
+                    {"row_id", row_id},
+                    {"round", row.rounds},
+                    {"batch_order", round.order},
+                    {"base_calls", round.calls[kBase]},
+                    {"new_calls", round.calls[kNew]},
+                    {"base_batches_ns", to_json_column(round.batches_ns[kBase])},
+                    {"new_batches_ns", to_json_column(round.batches_ns[kNew])},
+                    {"failed_side", name_or_null(round.failed_side)},
+                    {"failure", text_or_null(round.failure)}});
+}
+
+}  // namespace opdiff

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <vector>
+
+#include "harness/model/round.hpp"
+#include "harness/store/sqlite.hpp"
+
+namespace opdiff {
+
+// Stores a run as it goes, so that a kill at any moment loses at most the round under way.
+class RunWriter {
+ public:
+  // Stores the run and every row, and gives the run its number and UUID.
+  RunWriter(Database& database, RunRecord& run, const std::vector<RowResult>& rows);
+  RunWriter(const RunWriter&) = delete;
+  RunWriter& operator=(const RunWriter&) = delete;
+  ~RunWriter();
+
+  struct Update {
+    std::size_t position;
+    const RowResult* result;
+    const RoundSample* round = nullptr;  // the row's latest, if it is new
+  };
+
+  // In one transaction.
+  void save(const RunRecord& run, const std::vector<Update>& updates);
+
+ private:
+  void write_progress(const RunRecord& run);
+  void write_result(const Update& update);
+
+  Database& database_;
+  std::int64_t run_id_ = 0;
+  std::vector<std::int64_t> row_ids_;
+};
+
+}  // namespace opdiff

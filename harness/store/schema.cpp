@@ -1,0 +1,167 @@
+#include "harness/store/schema.hpp"
+
+#include <fmt/core.h>
+
+#include "operators/core/error.hpp"
+
+namespace opdiff {
+namespace {
+
+constexpr std::int64_t kApplicationId = 0x6F706466;  // "opdf"
+
+constexpr const char* kFormat1 = R"sql(
+CREATE TABLE runs (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  uuid TEXT NOT NULL UNIQUE,
+  verb TEXT NOT NULL,
+  started_at TEXT NOT NULL,
+  opdiff_version TEXT NOT NULL,
+  state TEXT NOT NULL,
+  suite TEXT NOT NULL,
+  seed INTEGER NOT NULL,
+  threshold REAL NOT NULL,
+  cache_mode TEXT NOT NULL,
+  timing TEXT NOT NULL,
+  budget_ns REAL,
+  spent_ns REAL NOT NULL,
+  rerun_words TEXT NOT NULL,  -- JSON list
+  warnings TEXT NOT NULL      -- JSON list
+);
+
+CREATE TABLE machines (
+  run_id INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
+  cpu TEXT NOT NULL,
+  system TEXT NOT NULL,
+  cpus INTEGER NOT NULL,
+  memory_bytes INTEGER NOT NULL,
+  conditions TEXT NOT NULL  -- JSON object
+);
+
+CREATE TABLE builds (
+  run_id INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+  side TEXT NOT NULL,
+  name TEXT NOT NULL,
+  backend TEXT NOT NULL,
+  version TEXT,
+  library TEXT,
+  device TEXT NOT NULL,
+  threads INTEGER NOT NULL,
+  environment TEXT NOT NULL,  -- JSON object
+  details TEXT NOT NULL,      -- JSON object
+  file_hashes TEXT NOT NULL,  -- JSON object
+  PRIMARY KEY (run_id, side)
+);
+
+-- What a row is, across runs.
+CREATE TABLE row_keys (
+  id INTEGER PRIMARY KEY,
+  case_text TEXT NOT NULL,
+  op TEXT NOT NULL,
+  pass TEXT NOT NULL,
+  threads INTEGER NOT NULL,
+  cache_mode TEXT NOT NULL,
+  timing TEXT NOT NULL,
+  UNIQUE (case_text, pass, threads, cache_mode, timing)
+);
+
+CREATE TABLE results (
+  run_id INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+  row_id INTEGER NOT NULL REFERENCES row_keys,
+  position INTEGER NOT NULL,
+  flops REAL NOT NULL,
+  bytes REAL NOT NULL,
+  tolerance REAL NOT NULL,
+  share REAL NOT NULL,
+  verdict TEXT NOT NULL,
+  ratio REAL,
+  ratio_low REAL,
+  ratio_high REAL,
+  rounds INTEGER NOT NULL,
+  failed_rounds INTEGER NOT NULL,
+  decided_after_ns REAL,
+  notes TEXT NOT NULL,  -- JSON object, from kind to text
+  base_status TEXT, base_reason TEXT, base_kernel TEXT, base_error REAL,
+  base_ns REAL, base_first_call_ns REAL, base_peak_bytes REAL,
+  new_status TEXT, new_reason TEXT, new_kernel TEXT, new_error REAL,
+  new_ns REAL, new_first_call_ns REAL, new_peak_bytes REAL,
+  PRIMARY KEY (run_id, row_id)
+) WITHOUT ROWID;
+
+-- The raw times: what one fresh pair of workers gave for one row.
+CREATE TABLE rounds (
+  run_id INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+  row_id INTEGER NOT NULL REFERENCES row_keys,
+  round INTEGER NOT NULL,
+  batch_order TEXT NOT NULL,
+  base_calls INTEGER NOT NULL,
+  new_calls INTEGER NOT NULL,
+  base_batches_ns TEXT NOT NULL,  -- JSON list
+  new_batches_ns TEXT NOT NULL,   -- JSON list
+  failed_side TEXT,
+  failure TEXT,
+  PRIMARY KEY (run_id, row_id, round)
+) WITHOUT ROWID;
+
+CREATE VIEW speed_changes AS
+SELECT results.run_id AS run, base.name AS base, new.name AS new,
+       case_text, op, pass, row_keys.threads, verdict,
+       base_ns / 1e6 AS base_ms, new_ns / 1e6 AS new_ms,
+       100 * (1 - ratio) AS speed_change_percent,
+       100 * (1 - ratio_high) AS low_percent, 100 * (1 - ratio_low) AS high_percent,
+       rounds, base_status, new_status, base_kernel, new_kernel, base_error, new_error
+FROM results
+JOIN row_keys ON row_keys.id = results.row_id
+JOIN builds AS base ON base.run_id = results.run_id AND base.side = 'base'
+LEFT JOIN builds AS new ON new.run_id = results.run_id AND new.side = 'new'
+ORDER BY results.run_id, position;
+)sql";
+
+std::size_t format_of(Database& database, std::size_t newest) {
+  const auto pragma = [&](const char* sql) { return database.query_integer(sql).value_or(0); };
+  const std::string name = database.path().string();
+  if (pragma("PRAGMA application_id") != kApplicationId) {
+    if (pragma("SELECT count(*) FROM sqlite_master") == 0) return 0;
+    throw InputError(name + " is another program's database; name a different file with --db");
+  }
+  const auto format = static_cast<std::size_t>(pragma("PRAGMA user_version"));
+  if (format > newest) {
+    throw InputError(fmt::format("{} has format {}, and this opdiff reads up to {}; upgrade opdiff",
+                                 name, format, newest));
+  }
+  return format;
+}
+
+}  // namespace
+
+const std::vector<std::string>& migrations() {
+  static const std::vector<std::string> scripts = {kFormat1};
+  return scripts;
+}
+
+void migrate(Database& database, const std::vector<std::string>& scripts) {
+  std::size_t format = 0;
+  database.read_transaction([&] { format = format_of(database, scripts.size()); });
+  if (format == scripts.size()) return;
+  database.write_transaction([&] {
+    // Another process may have done it while this one waited for the lock.
+    for (std::size_t next = format_of(database, scripts.size()); next < scripts.size(); ++next) {
+      database.execute_script(scripts[next]);
+    }
+    database.execute_script(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}",
+                                        kApplicationId, scripts.size()));
+  });
+}
+
+Database open_store(const Path& path, Access access) {
+  std::error_code ignored;
+  if (path.empty()) throw InputError("--db is empty; name a file");
+  if (access == Access::existing && !std::filesystem::exists(path, ignored)) {
+    throw InputError("there is no database " + path.string() +
+                     "; 'opdiff compare' makes one, and --db names another");
+  }
+  Database database(path, access);
+  migrate(database, migrations());
+  return database;
+}
+
+}  // namespace opdiff

@@ -1,0 +1,44 @@
+#pragma once
+
+// From what the user asked for to the rows that are measured.
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/machine/resources.hpp"
+#include "operators/core/case.hpp"
+
+namespace opdiff {
+
+struct Row {
+  std::string case_text;
+  std::string op;
+  Params params;
+  PassSignature signature;
+  std::string caveat;
+  int threads = 1;
+  const Operator* reference = nullptr;  // null for an operator that only a worker knows
+};
+
+struct Selection {
+  std::vector<std::string> suites;  // with no cases either: the default suite
+  std::vector<std::string> cases;
+  std::vector<std::string> filters;  // globs; a row must match one
+  std::optional<Pass> pass;
+};
+
+// The operators that workers bring themselves.
+struct OwnOperators {
+  std::vector<std::string> names;
+  std::function<Case(const CaseRequest&)> describe;
+};
+
+// A case that is named twice is measured once. Throws InputError, naming the place.
+std::vector<Case> select_cases(const Selection& selection, const OwnOperators& own = {});
+
+// Throws InputError if there is no row, or one wants more threads than the machine has.
+std::vector<Row> rows_of(const std::vector<Case>& cases, int threads, const Resources& resources);
+
+}  // namespace opdiff

@@ -1,0 +1,57 @@
+#include "harness/suites/yaml_file.hpp"
+
+#include "operators/core/error.hpp"
+#include "operators/core/text.hpp"
+
+namespace opdiff {
+namespace {
+
+// Text pasted from a web page or a chat often has these in place of spaces.
+std::string with_plain_spaces(std::string text) {
+  std::string plain;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const bool is_no_break_space = text.compare(i, 2, "\xC2\xA0") == 0;
+    plain += is_no_break_space ? ' ' : text[i];
+    if (is_no_break_space) ++i;
+  }
+  return plain;
+}
+
+void refuse_tab_indentation(const Path& path, const std::string& text) {
+  int number = 0;
+  for (const std::string& line : split(text, '\n')) {
+    ++number;
+    const auto content = line.find_first_not_of(" \t");
+    if (content != std::string::npos && line[content] != '#' && line.find('\t') < content) {
+      throw InputError(path.string() + ":" + std::to_string(number) +
+                       ": YAML cannot be indented with tabs; use spaces");
+    }
+  }
+}
+
+}  // namespace
+
+YAML::Node load_yaml(const Path& path) {
+  const std::string text = with_plain_spaces(read_text_file(path, kLongestYamlFile));
+  refuse_tab_indentation(path, text);
+  try {
+    // yaml-cpp 0.7 can yield empty documents without end, so they are never loaded all at once.
+    YAML::Node document = YAML::Load(text);
+    const auto separator =
+        text.find("\n---", static_cast<std::size_t>(std::max(0, document.Mark().pos)));
+    if (separator != std::string::npos && !YAML::Load(text.substr(separator + 1)).IsNull()) {
+      throw InputError(path.string() + ": '---' starts a second YAML document; join them into one");
+    }
+    return document;
+  } catch (const YAML::Exception& error) {
+    throw InputError(path.string() + ":" + std::to_string(error.mark.line + 1) +
+                     ": not valid YAML (" + error.msg +
+                     "); check the indentation and brackets on this line and the one before");
+  }
+}
+
+std::string place_of(const Path& path, const YAML::Node& node) {
+  return path.string() + ":" + std::to_string(std::max(node.Mark().line, 0) + 1);
+}
+
+}  // namespace opdiff

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "harness/system/descriptor.hpp"
+
+namespace opdiff {
+
+using Path = std::filesystem::path;
+
+// The suites, the catalogue and the workers' sources, found relative to the executable.
+Path data_directory();
+Path libexec_directory();
+
+// $OPDIFF_CACHE, or opdiff under the XDG cache.
+Path cache_directory();
+
+std::optional<Path> find_on_path(const std::string& program);
+
+// For /proc, /sys and our own files. Empty if it cannot be read.
+std::string read_file(const Path& path);
+
+// A user's text file as UTF-8 with \n, whatever its byte order mark and line ends. Throws
+// InputError if it cannot be read or is longer than the limit.
+std::string read_text_file(const Path& path, std::size_t limit_bytes);
+
+// Throws InputError, with the cause.
+void write_file(const Path& path, std::string_view content);
+
+// XXH3's 128 bits in hex, as xxh128sum prints them.
+std::string hash_text(std::string_view text);
+std::string hash_file(const Path& path);
+
+// Waits until no other process holds the lock. Closing the descriptor releases it.
+Descriptor lock_file(const Path& path);
+
+}  // namespace opdiff

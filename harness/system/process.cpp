@@ -1,0 +1,190 @@
+#include "harness/system/process.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sched.h>
+#include <spawn.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <csignal>
+#include <cstring>
+#include <map>
+
+#include "harness/system/interrupt.hpp"
+#include "operators/core/error.hpp"
+#include "operators/core/text.hpp"
+#include "operators/sdk/timing_loop.hpp"
+
+namespace opdiff {
+namespace {
+
+std::vector<std::string> merged_environment(const NamedTexts& overrides) {
+  std::map<std::string, std::string> variables;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    variables.emplace(std::string(*entry, std::strcspn(*entry, "=")), *entry);
+  }
+  for (const auto& [name, value] : overrides) {
+    variables[name] = std::string(name).append("=").append(value);
+  }
+  std::vector<std::string> entries;
+  entries.reserve(variables.size());
+  for (const auto& variable : variables) entries.push_back(variable.second);
+  return entries;
+}
+
+std::vector<char*> c_strings(std::vector<std::string>& texts) {
+  std::vector<char*> pointers;
+  pointers.reserve(texts.size() + 1);
+  for (std::string& text : texts) pointers.push_back(text.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+// posix_spawn cannot set a mask, but the child inherits the caller's.
+class BorrowedAffinity {
+ public:
+  explicit BorrowedAffinity(const std::vector<int>& cpus) {
+    sched_getaffinity(0, sizeof saved_, &saved_);
+    cpu_set_t wanted{};
+    for (const int cpu : cpus) CPU_SET(cpu, &wanted);
+    if (!cpus.empty()) checked(sched_setaffinity(0, sizeof wanted, &wanted), "cannot pin a worker");
+  }
+  BorrowedAffinity(const BorrowedAffinity&) = delete;
+  BorrowedAffinity& operator=(const BorrowedAffinity&) = delete;
+  ~BorrowedAffinity() { sched_setaffinity(0, sizeof saved_, &saved_); }
+
+ private:
+  cpu_set_t saved_{};
+};
+
+// `descriptors` become 1, 2, 3 and so on.
+pid_t spawn(const ProcessSpec& spec, const std::vector<int>& descriptors) {
+  // Copies above the targets keep one dup2 from overwriting another's source.
+  std::vector<Descriptor> sources;
+  sources.reserve(descriptors.size());
+  for (const int fd : descriptors) {
+    sources.emplace_back(checked(fcntl(fd, F_DUPFD_CLOEXEC, 16), "cannot copy a descriptor"));
+  }
+  std::vector<std::string> arguments = spec.arguments;
+  std::vector<std::string> environment = merged_environment(spec.environment);
+  const BorrowedAffinity affinity(spec.cpus);
+
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  int target = STDOUT_FILENO;
+  for (const Descriptor& source : sources) {
+    posix_spawn_file_actions_adddup2(&actions, source.get(), target++);
+  }
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+  pid_t pid = -1;
+  const int failure = posix_spawnp(&pid, arguments.front().c_str(), &actions, &attributes,
+                                   c_strings(arguments).data(), c_strings(environment).data());
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&actions);
+  if (failure != 0) {
+    throw InputError("cannot run " + in_quotes(arguments.front()) + ": " + std::strerror(failure));
+  }
+  return pid;
+}
+
+}  // namespace
+
+Process::Process(const ProcessSpec& spec) {
+  Pipe output = make_pipe();
+  Pipe lifeline = make_pipe();
+  std::vector<int> descriptors = {output.write_end.get(), output.write_end.get()};
+  descriptors.insert(descriptors.end(), spec.inherited.begin(), spec.inherited.end());
+  descriptors.push_back(lifeline.read_end.get());
+  pid_ = spawn(spec, descriptors);
+
+  // When the write end closes, the kernel sends the read end's "I/O is possible" signal to its
+  // owner. Unlike PR_SET_PDEATHSIG that reaches a whole group, so also what a wrapper script
+  // started.
+  fcntl(lifeline.read_end.get(), F_SETSIG, SIGKILL);
+  fcntl(lifeline.read_end.get(), F_SETOWN, -pid_);
+  fcntl(lifeline.read_end.get(), F_SETFL, O_ASYNC);
+  fcntl(output.read_end.get(), F_SETFL, O_NONBLOCK);
+  output_ = std::move(output.read_end);
+  lifeline_ = std::move(lifeline.write_end);
+}
+
+// Only this reaps the child, so until then its id cannot pass to a stranger.
+Process::~Process() {
+  kill();
+  waitpid(pid_, nullptr, 0);
+}
+
+void Process::stop() const {
+  ::kill(-pid_, SIGSTOP);
+  siginfo_t event{};
+  waitid(P_PID, static_cast<id_t>(pid_), &event, WSTOPPED | WEXITED | WNOWAIT);
+}
+
+void Process::resume() const {
+  ::kill(-pid_, SIGCONT);
+}
+
+void Process::kill() const {
+  ::kill(-pid_, SIGKILL);
+}
+
+std::optional<int> Process::await_exit(double patience_ns) const {
+  for (const std::int64_t start_ns = now_ns();; usleep(200)) {
+    siginfo_t event{};
+    waitid(P_PID, static_cast<id_t>(pid_), &event, WEXITED | WNOWAIT | WNOHANG);
+    if (event.si_pid != 0) return event.si_code == CLD_EXITED ? event.si_status : -event.si_status;
+    if (static_cast<double>(now_ns() - start_ns) >= patience_ns) return std::nullopt;
+  }
+}
+
+std::string describe_exit(int code) {
+  if (code >= 0) return "exited with code " + std::to_string(code);
+  if (code == -SIGKILL) return "was killed, perhaps for lack of memory";
+  return std::string("crashed (") + strsignal(-code) + ")";
+}
+
+std::optional<std::size_t> read_available(int fd, std::string& text, std::size_t kept_bytes) {
+  static thread_local std::array<char, 65536> chunk;
+  const ssize_t count = read(fd, chunk.data(), chunk.size());
+  if (count < 0 && (errno == EAGAIN || errno == EINTR)) return 0;
+  if (count <= 0) return std::nullopt;
+  text.append(chunk.data(), static_cast<std::size_t>(count));
+  if (text.size() > kept_bytes) text.erase(0, text.size() - kept_bytes);
+  return count;
+}
+
+ToolResult run_tool(const ProcessSpec& spec) {
+  constexpr std::size_t kKeptBytes = std::size_t{1} << 20;
+  const Process process(spec);
+  ToolResult result;
+  bool is_open = true;
+  // A daemon that the tool started may hold the pipe for good, so watch for the exit as well.
+  for (;;) {
+    std::array<pollfd, 2> watched = {
+        {{is_open ? process.output_fd() : -1, POLLIN, 0}, {interrupt_fd(), POLLIN, 0}}};
+    poll(watched.data(), watched.size(), is_open ? 100 : 1);
+    throw_if_interrupted();
+    const std::optional<int> exit_code = process.await_exit(0);
+    const auto count = read_available(process.output_fd(), result.output, kKeptBytes);
+    is_open = count.has_value();
+    if (exit_code && count.value_or(0) == 0) {
+      result.exit_code = *exit_code;
+      return result;
+    }
+  }
+}
+
+std::string last_lines(const std::string& output, std::size_t count) {
+  const std::vector<std::string> lines = split(trim(output), '\n');
+  std::string text;
+  for (std::size_t i = lines.size() - std::min(count, lines.size()); i < lines.size(); ++i) {
+    text += "\n    " + lines[i];
+  }
+  return text;
+}
+
+}  // namespace opdiff

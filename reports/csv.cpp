@@ -1,0 +1,90 @@
+#include <fmt/core.h>
+
+#include "harness/model/units.hpp"
+#include "operators/core/enum_names.hpp"
+#include "reports/formats.hpp"
+#include "reports/grid.hpp"
+#include "reports/summary.hpp"
+#include "reports/wording.hpp"
+
+namespace opdiff {
+namespace {
+
+// A spreadsheet would run text that starts like a formula, unless an apostrophe leads it.
+std::string text_field(const std::string& raw) {
+  std::string text = printable(raw);
+  if (trim(text).find_first_of("=+-@") == 0) text.insert(0, "'");
+  if (text.find_first_of(",;\"") == std::string::npos) return text;
+  return "\"" + join(split(text, '"'), "\"\"") + "\"";
+}
+
+std::string number_field(const std::optional<double>& value, double unit = 1) {
+  return value ? fmt::format("{:.6g}", *value / unit) : "";
+}
+
+std::string percent_field(const std::optional<double>& ratio) {
+  return ratio ? fmt::format("{:.2f}", speed_change_percent(*ratio)) : "";
+}
+
+NamedTexts main_fields(const RunRecord& /*run*/, const RowResult& row) {
+  return {{"base_ms", number_field(row.sides[kBase].call_ns, kMillisecondNs)},
+          {"new_ms", number_field(row.sides[kNew].call_ns, kMillisecondNs)},
+          {"speed_change_percent", percent_field(row.ratio)},
+          {"verdict", name_of(row.verdict)}};
+}
+
+NamedTexts further_fields(const RunRecord& run, const RowResult& row) {
+  NamedTexts fields = {{"low_percent", percent_field(row.ratio_high)},
+                       {"high_percent", percent_field(row.ratio_low)},
+                       {"rounds", std::to_string(row.rounds)}};
+  for (const Side side : kSides) {
+    const SideResult& result = row.sides[side];
+    const std::string name = name_of(side);
+    fields.insert(fields.end(),
+                  {{name + "_status", result.status ? name_of(*result.status) : ""},
+                   {name + "_error", number_field(result.error)},
+                   {name + "_kernel", text_field(result.kernel)},
+                   {name + "_first_call_ms", number_field(result.first_call_ns, kMillisecondNs)},
+                   {name + "_peak_mb", number_field(result.peak_bytes, 1e6)}});
+  }
+  std::vector<std::string> notes = {reason_of(run, row)};
+  for (const Note& note : row.notes) notes.push_back(note.text);
+  std::erase(notes, "");
+  fields.emplace_back("notes", text_field(join(notes, "; ")));
+  return fields;
+}
+
+// The founding table's columns come first.
+NamedTexts case_fields(const RunRecord& run, const CaseRows& rows) {
+  NamedTexts fields = {{"operator", text_field(rows.worst->op)},
+                       {"inputs", text_field(inputs_of(*rows.worst))}};
+  for (const auto fields_of : {main_fields, further_fields}) {
+    for (const Pass pass : {Pass::forward, Pass::backward}) {
+      const RowResult* row = rows.passes.at(static_cast<std::size_t>(pass));
+      for (const auto& [name, value] : fields_of(run, row == nullptr ? RowResult() : *row)) {
+        fields.emplace_back(name_of(pass) + "_" + name, row == nullptr ? "" : value);
+      }
+    }
+  }
+  fields.emplace_back("case", text_field(rows.worst->case_text));
+  return fields;
+}
+
+}  // namespace
+
+std::string render_csv(const Comparison& comparison, const ReportStyle& /*style*/) {
+  std::string text;
+  for (const CaseRows& rows : group_by_case(comparison)) {
+    std::vector<std::string> names;
+    std::vector<std::string> values;
+    for (const auto& [name, value] : case_fields(comparison.run, rows)) {
+      names.push_back(name);
+      values.push_back(value);
+    }
+    if (text.empty()) text = join(names, ",") + "\n";
+    text += join(values, ",") + "\n";
+  }
+  return text;
+}
+
+}  // namespace opdiff

@@ -1,0 +1,15 @@
+#include "reports/formats.hpp"
+
+namespace opdiff {
+
+const std::vector<Format>& formats() {
+  static const std::vector<Format> all = {
+      {"table", {".txt"}, render_table},
+      {"markdown", {".md", ".markdown"}, render_markdown},
+      {"json", {".json"}, render_json},
+      {"csv", {".csv"}, render_csv},
+  };
+  return all;
+}
+
+}  // namespace opdiff

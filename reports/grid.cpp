@@ -1,0 +1,70 @@
+#include "reports/grid.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "operators/core/text.hpp"
+
+namespace opdiff {
+namespace {
+
+// Counts characters, not the bytes of UTF-8.
+std::size_t width_of(const std::string& text) {
+  return std::count_if(text.begin(), text.end(),
+                       [](unsigned char byte) { return (byte & 0xC0U) != 0x80; });
+}
+
+std::string inked(const Cell& cell, bool colour) {
+  constexpr std::array kCodes = {"", "1", "2", "1;31", "32", "33"};
+  std::string text = printable(cell.text);
+  if (!colour || cell.ink == Ink::plain || text.empty()) return text;
+  return std::string("\033[") + kCodes.at(static_cast<std::size_t>(cell.ink)) + "m" + text +
+         "\033[0m";
+}
+
+}  // namespace
+
+std::string render_grid(const Grid& grid, std::string_view alignment, bool colour) {
+  std::vector<std::size_t> widths(alignment.size());
+  for (const auto& cells : grid) {
+    for (std::size_t i = 0; cells.size() > 1 && i < cells.size(); ++i) {
+      widths.at(i) = std::max(widths.at(i), width_of(cells[i].text));
+    }
+  }
+  std::string text;
+  for (const auto& cells : grid) {
+    std::string line;
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+      const std::string padding(cells.size() > 1 ? widths[i] - width_of(cells[i].text) : 0, ' ');
+      if (i > 0) line += "  ";
+      line += alignment[i] == 'r' ? padding + inked(cells[i], colour)
+                                  : inked(cells[i], colour) + padding;
+    }
+    text += line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
+  }
+  return text;
+}
+
+std::string paragraph(const std::string& lead, const std::string& text) {
+  std::string lines;
+  std::string line = lead;
+  bool line_has_word = false;
+  for (const std::string& word : split(printable(text), ' ')) {
+    if (line_has_word && width_of(line) + 1 + width_of(word) > kPageWidth) {
+      lines += line + "\n";
+      line = std::string(std::max<std::size_t>(lead.size(), 2), ' ');
+      line_has_word = false;
+    }
+    line += line_has_word ? " " + word : word;
+    line_has_word = true;
+  }
+  return lines + line + "\n";
+}
+
+std::string printable(std::string text) {
+  std::replace_if(
+      text.begin(), text.end(), [](unsigned char byte) { return byte < ' ' || byte == 0x7F; }, ' ');
+  return text;
+}
+
+}  // namespace opdiff

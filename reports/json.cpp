@@ -1,0 +1,93 @@
+#include "operators/core/enum_names.hpp"
+#include "reports/formats.hpp"
+#include "reports/json_values.hpp"
+#include "reports/wording.hpp"
+
+namespace opdiff {
+namespace {
+
+Json object_of(const NamedTexts& entries) {
+  Json object = Json::object();
+  for (const auto& [name, text] : entries) object[name] = text;
+  return object;
+}
+
+Json build_json(const BuildRecord& build) {
+  return {{"name", build.name},
+          {"version", or_null(build.version)},
+          {"library", or_null(build.library)},
+          {"backend", build.backend},
+          {"device", build.device},
+          {"threads", build.threads},
+          {"environment", object_of(build.environment)},
+          {"details", object_of(build.details)},
+          {"file_hashes", object_of(build.file_hashes)}};
+}
+
+Json row_json(const RunRecord& run, const RowResult& row) {
+  Json json = {{"case", row.case_text},
+               {"op", row.op},
+               {"pass", name_of(row.pass)},
+               {"verdict", name_of(row.verdict)}};
+  const auto add_sides = [&](const std::string& suffix, auto value_of) {
+    for (const Side side : kSides) json[name_of(side) + suffix] = value_of(row.sides[side]);
+  };
+  add_sides("_ns", [](auto& side) { return or_null(side.call_ns); });
+  json["ratio"] = or_null(row.ratio);
+  json["ratio_low"] = or_null(row.ratio_low);
+  json["ratio_high"] = or_null(row.ratio_high);
+  json["rounds"] = row.rounds;
+  add_sides("_status",
+            [](auto& side) { return or_null(side.status ? name_of(*side.status) : ""); });
+  json["reason"] = or_null(reason_of(run, row));
+  add_sides("_error", [](auto& side) { return or_null(side.error); });
+  add_sides("_kernel", [](auto& side) { return or_null(side.kernel); });
+  add_sides("_first_call_ns", [](auto& side) { return or_null(side.first_call_ns); });
+  add_sides("_peak_bytes", [](auto& side) { return or_null(side.peak_bytes); });
+  json["threads"] = row.threads;
+  json["flops"] = row.flops;
+  json["bytes"] = row.bytes;
+  json["tolerance"] = row.tolerance;
+  json["share"] = row.share;
+  json["failed_rounds"] = row.failed_rounds;
+  json["decided_after_ns"] = or_null(row.decided_after_ns);
+  json["notes"] = Json::array();
+  for (const Note& note : row.notes) {
+    json["notes"].push_back({{"kind", name_of(note.kind)}, {"text", note.text}});
+  }
+  return json;
+}
+
+}  // namespace
+
+std::string render_json(const Comparison& comparison, const ReportStyle& /*style*/) {
+  const RunRecord& run = comparison.run;
+  Json json = {{"format", kJsonFormat},
+               {"run", run.id},
+               {"uuid", run.uuid},
+               {"verb", run.verb},
+               {"state", name_of(run.state)},
+               {"started_at", run.started_at},
+               {"opdiff_version", run.opdiff_version},
+               {"suite", or_null(run.suite)},
+               {"seed", run.seed},
+               {"threshold", run.threshold},
+               {"cache_mode", run.cache_mode},
+               {"timing", run.timing},
+               {"budget_ns", or_null(run.budget_ns)},
+               {"spent_ns", run.spent_ns},
+               {"warnings", warnings_of(run)},
+               {"machine",
+                {{"cpu", run.machine.cpu},
+                 {"system", run.machine.system},
+                 {"cpus", run.machine.cpus},
+                 {"memory_bytes", run.machine.memory_bytes},
+                 {"conditions", object_of(run.machine.conditions)}}},
+               {"base", build_json(run.builds.at(kBase))},
+               {"new", run.builds.size() > 1 ? build_json(run.builds[kNew]) : Json()},
+               {"rows", Json::array()}};
+  for (const RowResult& row : comparison.rows) json["rows"].push_back(row_json(run, row));
+  return json_text(json);
+}
+
+}  // namespace opdiff

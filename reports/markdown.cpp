@@ -1,0 +1,119 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "harness/model/units.hpp"
+#include "operators/core/enum_names.hpp"
+#include "reports/formats.hpp"
+#include "reports/grid.hpp"
+#include "reports/summary.hpp"
+#include "reports/wording.hpp"
+
+namespace opdiff {
+namespace {
+
+// An underscore within a word is no emphasis, and is left readable.
+std::string escaped(const std::string& raw) {
+  const std::string text = printable(raw);
+  const auto is_word = [&](std::size_t at) {
+    return at < text.size() && std::isalnum(static_cast<unsigned char>(text[at])) != 0;
+  };
+  std::string safe;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const bool is_markup = std::string_view("\\`*[]<>|~&#$!").find(text[i]) != std::string::npos ||
+                           (text[i] == '_' && !(i > 0 && is_word(i - 1) && is_word(i + 1)));
+    if (is_markup) safe += '\\';
+    safe += text[i];
+  }
+  return safe;
+}
+
+std::string table_line(const std::vector<std::string>& cells) {
+  return "| " + join(cells, " | ") + " |\n";
+}
+
+std::string milliseconds(const std::optional<double>& ns) {
+  if (!ns) return "";
+  const double ms = *ns / kMillisecondNs;
+  return fmt::format("{:.{}f}", ms, ms >= 100 ? 1 : ms >= 1 ? 3 : ms >= 0.01 ? 4 : 6);
+}
+
+std::string verdict_text(const RunRecord& run, const RowResult& row, Footnotes& footnotes) {
+  const std::string verdict = name_of(row.verdict);
+  const std::string factor = format_factor(row.ratio);
+  std::string words = factor.empty()              ? verdict
+                      : factor.ends_with(verdict) ? factor
+                                                  : verdict + ", " + factor;
+  if (row.verdict <= Verdict::slower) words = "**" + words + "**";
+  return (row.ratio ? format_speed_change(*row.ratio) + " " : "") + words +
+         footnotes.marks_for(run, row);
+}
+
+std::vector<std::string> pass_cells(const RunRecord& run, const RowResult* row,
+                                    Footnotes& footnotes) {
+  if (row == nullptr) return {"", "", ""};
+  const auto& [base, changed] = row->sides;
+  if (run.builds.size() == 1) {
+    return {escaped(base.kernel), base.error ? format_error(*base.error) : "",
+            verdict_text(run, *row, footnotes)};
+  }
+  return {milliseconds(base.call_ns), milliseconds(changed.call_ns),
+          verdict_text(run, *row, footnotes)};
+}
+
+// The founding table's layout: a line a case, forward and backward side by side.
+std::string case_table(const Comparison& comparison, Footnotes& footnotes) {
+  const bool is_pair = comparison.run.builds.size() > 1;
+  std::vector<std::string> header = {"Operator", "Inputs"};
+  for (const std::string pass : {"Forward", "Backward"}) {
+    header.insert(header.end(),
+                  {pass + (is_pair ? " base (ms)" : " kernel"),
+                   pass + (is_pair ? " new (ms)" : " error"), is_pair ? "Speed change" : "Status"});
+  }
+  std::string text = table_line(header) + (is_pair ? "|---|---|--:|--:|---|--:|--:|---|\n"
+                                                   : "|---|---|---|--:|---|---|--:|---|\n");
+  for (const CaseRows& rows : group_by_case(comparison)) {
+    std::vector<std::string> cells = {escaped(rows.worst->op), escaped(inputs_of(*rows.worst))};
+    for (const RowResult* row : rows.passes) {
+      const std::vector<std::string> more = pass_cells(comparison.run, row, footnotes);
+      cells.insert(cells.end(), more.begin(), more.end());
+    }
+    text += table_line(cells);
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string render_markdown(const Comparison& comparison, const ReportStyle& /*style*/) {
+  const RunRecord& run = comparison.run;
+  const Summary summary = summarise(comparison);
+  std::string text = "## " + escaped(build_label(run, kBase));
+  if (run.builds.size() > 1) text += " → " + escaped(build_label(run, kNew));
+  text += fmt::format("\n\n**{}.** Run {}: {}.{}\n\n", summary.counts, run.id,
+                      escaped(conditions_line(run)),
+                      run.builds.size() > 1 ? " A positive change is faster." : "");
+  for (const std::string& warning : warnings_of(run)) {
+    text += "> Warning: " + escaped(warning) + "\n\n";
+  }
+  Footnotes footnotes;
+  text += case_table(comparison, footnotes);
+  for (std::size_t i = 0; i < footnotes.texts().size(); ++i) {
+    text += fmt::format("{}{}. {}\n", i == 0 ? "\n" : "", i + 1, escaped(footnotes.texts()[i]));
+  }
+  std::vector<std::string> means;
+  for (const auto& [op, ratio] : summary.operator_ratios) {
+    means.push_back(escaped(op) + " " + format_speed_change(ratio));
+  }
+  if (!means.empty()) text += "\nGeometric mean: " + join(means, ", ") + ".\n";
+  if (!summary.worst.empty()) text += "\nWorst: " + escaped(summary.worst) + ".\n";
+  // An indented block cannot be closed by anything in it, as a fenced one could.
+  for (std::size_t i = 0; i < summary.rerun_lines.size(); ++i) {
+    text += (i == 0 ? "\nRerun:\n\n    " : "      ") + printable(summary.rerun_lines[i]) +
+            (i + 1 < summary.rerun_lines.size() ? " \\\n" : "\n");
+  }
+  return text;
+}
+
+}  // namespace opdiff

@@ -1,0 +1,127 @@
+#include "reports/summary.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "harness/model/shell.hpp"
+#include "harness/model/units.hpp"
+#include "operators/core/enum_names.hpp"
+#include "reports/wording.hpp"
+
+namespace opdiff {
+namespace {
+
+constexpr std::size_t kMostRerunCases = 10;
+
+bool has_alarming_note(const RowResult& row) {
+  return std::any_of(row.notes.begin(), row.notes.end(), is_alarming);
+}
+
+bool is_flagged(const RowResult& row) {
+  return row.verdict <= Verdict::slower || has_alarming_note(row);
+}
+
+std::string counts_line(const Comparison& comparison) {
+  std::map<Verdict, std::size_t> verdicts;
+  std::map<NoteKind, std::size_t> notes;
+  std::size_t wrong_bases = 0;
+  for (const RowResult& row : comparison.rows) {
+    ++verdicts[row.verdict];
+    for (const Note& note : row.notes) ++notes[note.kind];
+    if (row.sides[kBase].status == Status::wrong && row.verdict != Verdict::wrong) ++wrong_bases;
+  }
+  std::string line = count_verdicts({verdicts.begin(), verdicts.end()});
+  const auto mention = [&](std::size_t count, const char* what) {
+    if (count > 0) line += "; " + counted(count, "row") + what;
+  };
+  mention(wrong_bases, " wrong in base");
+  mention(notes[NoteKind::reference_kernel], " on a reference kernel");
+  mention(notes[NoteKind::first_call_grew], " with a slower first call");
+  mention(notes[NoteKind::memory_grew], " with more memory");
+  return line;
+}
+
+void add_geometric_means(const Comparison& comparison, Summary& summary) {
+  std::map<std::string, std::vector<double>> log_ratios;
+  std::vector<double> all;
+  for (const RowResult& row : comparison.rows) {
+    if (!row.ratio) continue;
+    if (!log_ratios.contains(row.op)) summary.operator_ratios.emplace_back(row.op, 1);
+    log_ratios[row.op].push_back(std::log(*row.ratio));
+    all.push_back(std::log(*row.ratio));
+  }
+  const auto geometric_mean = [](const std::vector<double>& logs) {
+    double sum = 0;
+    for (const double value : logs) sum += value;
+    return std::exp(sum / static_cast<double>(logs.size()));
+  };
+  for (auto& [op, ratio] : summary.operator_ratios) ratio = geometric_mean(log_ratios[op]);
+  if (!all.empty()) summary.overall_ratio = geometric_mean(all);
+}
+
+std::string describe_worst(const RowResult& row) {
+  std::string text = row.case_text + " " + name_of(row.pass) + ", ";
+  if (row.verdict != Verdict::slower || !row.ratio) return text + name_of(row.verdict);
+  const std::string factor = format_factor(row.ratio);
+  return text + format_speed_change(*row.ratio) + (factor.empty() ? "" : " (" + factor + ")");
+}
+
+}  // namespace
+
+std::vector<CaseRows> group_by_case(const Comparison& comparison) {
+  std::vector<CaseRows> cases;
+  for (const RowResult& row : comparison.rows) {
+    if (cases.empty() || cases.back().worst->case_text != row.case_text)
+      cases.push_back({{}, &row});
+    cases.back().passes.at(static_cast<std::size_t>(row.pass)) = &row;
+    if (is_worse(row, *cases.back().worst)) cases.back().worst = &row;
+  }
+  return cases;
+}
+
+bool is_worse(const RowResult& left, const RowResult& right) {
+  if (left.verdict != right.verdict) return left.verdict < right.verdict;
+  if (left.verdict >= Verdict::same) return has_alarming_note(left) && !has_alarming_note(right);
+  return left.ratio.value_or(1) > right.ratio.value_or(1);
+}
+
+bool is_alarming(const Note& note) {
+  return note.kind == NoteKind::reference_kernel || note.kind == NoteKind::first_call_grew ||
+         note.kind == NoteKind::memory_grew;
+}
+
+std::string count_verdicts(const std::vector<std::pair<Verdict, std::size_t>>& counts) {
+  std::vector<std::string> parts;
+  parts.reserve(counts.size());
+  for (const auto& [verdict, count] : counts) {
+    parts.push_back(std::to_string(count) + " " + name_of(verdict));
+  }
+  return join(parts, ", ");
+}
+
+Summary summarise(const Comparison& comparison) {
+  Summary summary;
+  summary.counts = counts_line(comparison);
+  add_geometric_means(comparison, summary);
+
+  std::vector<const RowResult*> flagged;
+  for (const RowResult& row : comparison.rows) {
+    if (is_flagged(row)) flagged.push_back(&row);
+  }
+  if (flagged.empty()) return summary;
+  std::stable_sort(flagged.begin(), flagged.end(),
+                   [](auto* left, auto* right) { return is_worse(*left, *right); });
+  if (flagged.front()->verdict <= Verdict::slower) summary.worst = describe_worst(*flagged.front());
+  std::vector<std::string>& lines = summary.rerun_lines;
+  lines.push_back(shell_command(comparison.run.rerun_words));
+  for (const RowResult* row : flagged) {
+    const std::string line = shell_command({"--case", row->case_text});
+    if (lines.size() <= kMostRerunCases && std::count(lines.begin(), lines.end(), line) == 0) {
+      lines.push_back(line);
+    }
+  }
+  return summary;
+}
+
+}  // namespace opdiff

@@ -1,0 +1,43 @@
+#pragma once
+
+// A run's rows grouped, ordered and added up for a reader.
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/model/comparison.hpp"
+
+namespace opdiff {
+
+// A case's rows, by Pass. A pass that was not run is null.
+struct CaseRows {
+  std::array<const RowResult*, 2> passes{};
+  const RowResult* worst = nullptr;
+};
+
+// In the suite's order.
+std::vector<CaseRows> group_by_case(const Comparison& comparison);
+
+// By verdict, then by the size of the slowdown. Unchanged rows keep their order.
+bool is_worse(const RowResult& left, const RowResult& right);
+
+// Notes that deserve attention whatever the verdict, such as a fall to a reference kernel.
+bool is_alarming(const Note& note);
+
+// "1 slower, 2 same"
+std::string count_verdicts(const std::vector<std::pair<Verdict, std::size_t>>& counts);
+
+struct Summary {
+  std::string counts;
+  // The geometric mean of each operator's ratios, in order of first appearance.
+  std::vector<std::pair<std::string, double>> operator_ratios;
+  std::optional<double> overall_ratio;
+  std::string worst;                     // empty if nothing is flagged
+  std::vector<std::string> rerun_lines;  // one command, for the worst flagged cases
+};
+
+Summary summarise(const Comparison& comparison);
+
+}  // namespace opdiff

@@ -1,0 +1,160 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "harness/model/units.hpp"
+#include "operators/core/enum_names.hpp"
+#include "reports/formats.hpp"
+#include "reports/grid.hpp"
+#include "reports/summary.hpp"
+#include "reports/wording.hpp"
+
+namespace opdiff {
+namespace {
+
+Ink ink_of(const RowResult& row) {
+  if (row.verdict <= Verdict::slower) return Ink::red;
+  if (row.verdict <= Verdict::unsure ||
+      std::any_of(row.notes.begin(), row.notes.end(), is_alarming)) {
+    return Ink::yellow;
+  }
+  return row.verdict == Verdict::faster ? Ink::green : Ink::plain;
+}
+
+// Capitals carry what colour only reinforces.
+Cell verdict_cell(const RunRecord& run, const RowResult& row, Footnotes& footnotes) {
+  std::string text = name_of(row.verdict);
+  if (row.verdict <= Verdict::slower) {
+    for (char& letter : text) letter = static_cast<char>(std::toupper(letter));
+  }
+  if (const std::string factor = format_factor(row.ratio); !factor.empty()) {
+    text += factor.ends_with(name_of(row.verdict)) ? " " + factor.substr(0, factor.find(' '))
+                                                   : ", " + factor;
+  }
+  if (std::any_of(row.notes.begin(), row.notes.end(), is_alarming)) text += " !";
+  return {text + footnotes.marks_for(run, row), ink_of(row)};
+}
+
+std::string speed_text(const RowResult& row) {
+  if (!row.ratio) return "";
+  if (row.verdict == Verdict::same) return "~";
+  return format_speed_change(*row.ratio) + (row.verdict == Verdict::unsure ? "?" : "");
+}
+
+std::string error_text(const SideResult& side) {
+  return side.error ? format_error(*side.error) : "-";
+}
+
+std::vector<Cell> comparison_cells(const RowResult& row) {
+  const auto& [base, changed] = row.sides;
+  const double scale_ns = std::min(base.call_ns.value_or(0), changed.call_ns.value_or(0));
+  const auto time_text = [&](const SideResult& side) {
+    return side.call_ns ? format_time(*side.call_ns, scale_ns) : "-";
+  };
+  const auto short_error = [](const SideResult& side) {
+    return side.error ? format_error(*side.error, 1) : "-";
+  };
+  return {time_text(base),
+          time_text(changed),
+          {speed_text(row), ink_of(row)},
+          format_interval(row),
+          {format_rate(row, changed.call_ns), Ink::dim},
+          {short_error(base) + "/" + short_error(changed), Ink::dim}};
+}
+
+std::vector<Cell> check_cells(const RowResult& row) {
+  return {error_text(row.sides[kBase]), format_error(row.tolerance), row.sides[kBase].kernel};
+}
+
+void add_details(Grid& grid, const RunRecord& run, const RowResult& row) {
+  for (std::size_t index = 0; index < run.builds.size(); ++index) {
+    const SideResult& side = row.sides.at(index);
+    std::vector<std::string> parts;
+    if (!side.kernel.empty()) parts.push_back(side.kernel);
+    if (side.call_ns) parts.push_back(format_rate(row, side.call_ns));
+    if (side.error) parts.push_back("error " + error_text(side));
+    if (side.first_call_ns) parts.push_back("first call " + format_time(*side.first_call_ns));
+    if (side.peak_bytes) parts.push_back("peak " + format_bytes(*side.peak_bytes));
+    if (parts.empty()) continue;
+    const std::string label = run.builds.size() > 1 ? name_of(kSides.at(index)) : "";
+    grid.push_back({{fmt::format("    {:<6}{}", label, join(parts, ", ")), Ink::dim}});
+  }
+  if (row.rounds == 0) return;
+  grid.push_back({{fmt::format("          {}, tolerance {}", counted(row.rounds, "round"),
+                               format_error(row.tolerance)),
+                   Ink::dim}});
+}
+
+std::string heading(const RunRecord& run, const ReportStyle& style) {
+  std::string title = build_label(run, kBase);
+  if (run.builds.size() > 1) title += " -> " + build_label(run, kNew);
+  std::string text = render_grid({{{title, Ink::bold}}}, "l", style.colour) +
+                     paragraph("", fmt::format("run {}: {}", run.id, conditions_line(run)));
+  for (std::size_t side = 0; style.details && side < run.builds.size(); ++side) {
+    const BuildRecord& build = run.builds[side];
+    std::vector<std::string> parts = {build.library.empty() ? build.backend : build.library};
+    for (const auto& [name, value] : build.details)
+      parts.push_back(fmt::format("{} {}", name, value));
+    text +=
+        paragraph(run.builds.size() > 1 ? name_of(kSides.at(side)) + ": " : "", join(parts, ", "));
+  }
+  return text;
+}
+
+std::string closing(const Comparison& comparison) {
+  const Summary summary = summarise(comparison);
+  std::string text = paragraph("", summary.counts);
+  if (summary.overall_ratio) {
+    std::vector<std::string> means;
+    for (const auto& [op, ratio] : summary.operator_ratios) {
+      means.push_back(op + " " + format_speed_change(ratio));
+    }
+    if (means.size() > 1) means.push_back("all " + format_speed_change(*summary.overall_ratio));
+    text += paragraph("geometric mean: ", join(means, ", "));
+  }
+  if (!summary.worst.empty()) text += paragraph("worst: ", summary.worst);
+  for (std::size_t i = 0; i < summary.rerun_lines.size(); ++i) {
+    text += (i == 0 ? "rerun: " : "  ") + printable(summary.rerun_lines[i]) +
+            (i + 1 < summary.rerun_lines.size() ? " \\\n" : "\n");
+  }
+  for (const std::string& warning : warnings_of(comparison.run)) {
+    text += paragraph("warning: ", warning);
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string render_table(const Comparison& comparison, const ReportStyle& style) {
+  const RunRecord& run = comparison.run;
+  const bool is_pair = run.builds.size() > 1;
+  std::vector<CaseRows> cases = group_by_case(comparison);
+  std::stable_sort(cases.begin(), cases.end(),
+                   [](auto& left, auto& right) { return is_worse(*left.worst, *right.worst); });
+
+  Grid grid = {is_pair ? std::vector<Cell>{"", "base", "new", "speed", "interval", "new's rate",
+                                           "errors", "verdict"}
+                       : std::vector<Cell>{"", "error", "tolerance", "kernel", "status"}};
+  Footnotes footnotes;
+  for (const CaseRows& rows : cases) {
+    grid.push_back({{rows.worst->op + "  " + inputs_of(*rows.worst), Ink::bold}});
+    for (const RowResult* row : rows.passes) {
+      if (row == nullptr) continue;
+      std::vector<Cell> cells = is_pair ? comparison_cells(*row) : check_cells(*row);
+      cells.insert(cells.begin(), "  " + name_of(row->pass));
+      cells.push_back(verdict_cell(run, *row, footnotes));
+      grid.push_back(cells);
+      if (style.details) add_details(grid, run, *row);
+    }
+  }
+
+  std::string text = heading(run, style) + "\n" +
+                     render_grid(grid, is_pair ? "lrrrrrrl" : "lrrll", style.colour) + "\n";
+  for (std::size_t i = 0; i < footnotes.texts().size(); ++i) {
+    text += paragraph(fmt::format("({}) ", i + 1), footnotes.texts()[i]);
+  }
+  return text + (footnotes.texts().empty() ? "" : "\n") + closing(comparison);
+}
+
+}  // namespace opdiff

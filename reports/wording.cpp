@@ -1,0 +1,135 @@
+#include "reports/wording.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "harness/model/units.hpp"
+#include "operators/core/enum_names.hpp"
+
+namespace opdiff {
+namespace {
+
+constexpr double kArithmeticFlopsPerByte = 4;
+
+std::string signed_percent(double ratio) {
+  const double percent = speed_change_percent(ratio);
+  if (std::abs(percent) < 0.05) return "0.0";
+  return fmt::format("{:+.{}f}", percent, std::abs(percent) < 99.95 ? 1 : 0);
+}
+
+}  // namespace
+
+double speed_change_percent(double ratio) {
+  return 100 * (1 - ratio);
+}
+
+std::string format_speed_change(double ratio) {
+  return signed_percent(ratio) + "%";
+}
+
+std::string format_interval(const RowResult& row) {
+  if (!row.ratio_low || !row.ratio_high) return "";
+  return signed_percent(*row.ratio_high) + ".." + signed_percent(*row.ratio_low);
+}
+
+std::string format_factor(const std::optional<double>& ratio) {
+  const double factor = std::max(ratio.value_or(1), 1 / ratio.value_or(1));
+  if (factor <= 2) return "";
+  return fmt::format("{:.{}f}x {}", factor, factor < 10 ? 2 : 0,
+                     ratio.value_or(1) > 1 ? "slower" : "faster");
+}
+
+std::string format_rate(const RowResult& row, const std::optional<double>& call_ns) {
+  if (!call_ns) return "";
+  const bool is_arithmetic = row.flops >= kArithmeticFlopsPerByte * row.bytes;
+  const double rate = (is_arithmetic ? row.flops : row.bytes) / *call_ns;
+  return fmt::format("{:.{}f} {}", rate,
+                     rate < 0.995  ? 2
+                     : rate < 9.95 ? 1
+                                   : 0,
+                     is_arithmetic ? "GFLOP/s" : "GB/s");
+}
+
+std::string inputs_of(const RowResult& row) {
+  const auto colon = row.case_text.find(':');
+  return colon == std::string::npos ? "" : join(split(row.case_text.substr(colon + 1), ','), " ");
+}
+
+std::string build_label(const RunRecord& run, std::size_t side) {
+  const BuildRecord& build = run.builds.at(side);
+  const BuildRecord& partner = run.builds.at(run.builds.size() - 1 - side);
+  std::vector<std::string> traits;
+  if (!build.version.empty() && build.name.find('@') == std::string::npos) {
+    traits.push_back(build.version);
+  }
+  if (build.device != "cpu") traits.push_back(build.device);
+  for (const auto& variable : build.environment) {
+    if (std::count(partner.environment.begin(), partner.environment.end(), variable) == 0 &&
+        build.backend == partner.backend) {
+      traits.push_back(variable.first + "=" + variable.second);
+    }
+  }
+  return traits.empty() ? build.name : build.name + " (" + join(traits, ", ") + ")";
+}
+
+std::string conditions_line(const RunRecord& run) {
+  const int base_threads = run.builds.front().threads;
+  const int new_threads = run.builds.back().threads;
+  std::vector<std::string> parts = {
+      run.machine.cpu, base_threads == new_threads
+                           ? counted(base_threads, "thread")
+                           : fmt::format("{} -> {} threads", base_threads, new_threads)};
+  if (run.builds.size() == 1) return join(parts, ", ");
+  parts.push_back("threshold " + format_percentage(run.threshold));
+  if (run.cache_mode != "warm") parts.push_back(run.cache_mode + " caches");
+  if (run.timing != "call") parts.push_back(run.timing + " timing");
+  if (run.budget_ns) {
+    parts.push_back(
+        fmt::format("{} of {}", format_duration(run.spent_ns), format_duration(*run.budget_ns)));
+  }
+  return join(parts, ", ");
+}
+
+std::vector<std::string> warnings_of(const RunRecord& run) {
+  std::vector<std::string> warnings = run.warnings;
+  if (run.state == RunState::interrupted) {
+    warnings.emplace_back("the run was interrupted; this is what was known by then");
+  } else if (run.state == RunState::running) {
+    warnings.emplace_back("the run is still going, or was killed; this is what is known so far");
+  }
+  return warnings;
+}
+
+std::string reason_of(const RunRecord& run, const RowResult& row) {
+  const SideResult& base = row.sides[kBase];
+  const SideResult& changed = row.sides[kNew];
+  if (run.builds.size() == 1) return base.reason;
+  if (base.status && base.status == changed.status && base.reason == changed.reason &&
+      !base.reason.empty()) {
+    return "both " + name_of(*base.status) + ": " + base.reason;
+  }
+  std::vector<std::string> reasons;
+  for (const Side side : kSides) {
+    const SideResult& result = row.sides[side];
+    if (!result.status || result.status == Status::ok) continue;
+    reasons.push_back(name_of(side) + " " + name_of(*result.status) + ": " + result.reason);
+  }
+  return join(reasons, "; ");
+}
+
+std::string Footnotes::marks_for(const RunRecord& run, const RowResult& row) {
+  std::vector<std::string> texts = {reason_of(run, row)};
+  for (const Note& note : row.notes) texts.push_back(note.text);
+  std::vector<std::string> marks;
+  for (const std::string& text : texts) {
+    if (text.empty()) continue;
+    const auto index = std::find(texts_.begin(), texts_.end(), text) - texts_.begin();
+    if (index == std::ssize(texts_)) texts_.push_back(text);
+    marks.push_back(std::to_string(index + 1));
+  }
+  return marks.empty() ? "" : " (" + join(marks, ",") + ")";
+}
+
+}  // namespace opdiff

@@ -1,0 +1,52 @@
+#pragma once
+
+// The phrases and figures that several formats share, so that they cannot disagree.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/model/comparison.hpp"
+
+namespace opdiff {
+
+// (base - new) / base in time: positive is faster.
+double speed_change_percent(double ratio);
+std::string format_speed_change(double ratio);
+
+// "-9.8..-5.1", in percent of speed change. Empty until the row has enough rounds.
+std::string format_interval(const RowResult& row);
+
+// "3.23x slower", beyond a factor of two. Otherwise empty.
+std::string format_factor(const std::optional<double>& ratio);
+
+// GFLOP/s for a row that is mostly arithmetic, else GB/s.
+std::string format_rate(const RowResult& row, const std::optional<double>& call_ns);
+
+// "lhs=8x4 rhs=4x2"
+std::string inputs_of(const RowResult& row);
+
+// The name, with the version, device and variables where they tell the sides apart.
+std::string build_label(const RunRecord& run, std::size_t side);
+
+// "AMD EPYC, 2 threads, threshold 3%"
+std::string conditions_line(const RunRecord& run);
+
+// The stored warnings, and one for a run that did not finish.
+std::vector<std::string> warnings_of(const RunRecord& run);
+
+// "new wrong: ...", for each side that is not `ok`. Empty if both are.
+std::string reason_of(const RunRecord& run, const RowResult& row);
+
+// Numbers each distinct text in the order it is first met.
+class Footnotes {
+ public:
+  // " (1,2)" for the row's reason and notes, or nothing.
+  std::string marks_for(const RunRecord& run, const RowResult& row);
+  const std::vector<std::string>& texts() const { return texts_; }
+
+ private:
+  std::vector<std::string> texts_;
+};
+
+}  // namespace opdiff

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "tools/opdiff/verbs.hpp"
+
+namespace opdiff {
+
+struct Command {
+  const Verb* verb = nullptr;  // null if help or the version was asked for, and printed
+  Options options;
+};
+
+// Throws InputError.
+Command parse_arguments(const std::vector<std::string>& arguments);
+
+}  // namespace opdiff

@@ -1,0 +1,113 @@
+#include "tools/opdiff/interpret.hpp"
+
+#include <random>
+
+#include "operators/core/enum_names.hpp"
+
+namespace opdiff {
+namespace {
+
+template <typename Parse>
+auto parse_option(const std::string& name, const std::string& text, Parse parse) {
+  try {
+    return parse(text);
+  } catch (const InputError& error) {
+    throw InputError(name + ": " + error.what());
+  }
+}
+
+std::int64_t parse_count(const std::string& text, std::int64_t least) {
+  const auto number = parse_integer(text);
+  if (number && *number >= least) return *number;
+  throw InputError(in_quotes(text) + " is not a whole number of " + std::to_string(least) +
+                   " or more");
+}
+
+int parse_threads(const std::string& text) {
+  const std::int64_t threads = parse_count(text, 1);
+  require_threads(own_resources(), threads);
+  return static_cast<int>(threads);
+}
+
+void add_variables(const std::string& option, const std::vector<std::string>& assignments,
+                   NamedTexts& environment) {
+  for (const std::string& assignment : assignments) {
+    const auto equals = assignment.find('=');
+    if (equals == 0 || equals == std::string::npos) {
+      throw InputError(option + ": " + in_quotes(assignment) +
+                       " is not NAME=VALUE; write one such as DNNL_MAX_CPU_ISA=AVX2");
+    }
+    environment.emplace_back(assignment.substr(0, equals), assignment.substr(equals + 1));
+  }
+}
+
+}  // namespace
+
+Selection selection_of(const Options& options) {
+  Selection selection{options.suites, options.cases, options.filters, std::nullopt};
+  if (options.pass) selection.pass = parse_name<Pass>(*options.pass, "--pass");
+  return selection;
+}
+
+Settings settings_of(const Options& options) {
+  Settings settings;
+  if (options.threshold) {
+    settings.threshold = parse_option("--threshold", *options.threshold, parse_percentage);
+  }
+  if (options.budget && !equal_ignoring_case(*options.budget, "auto")) {
+    settings.budget_ns = parse_option("--budget", *options.budget, parse_duration_ns);
+  }
+  if (options.timeout) {
+    settings.timeout_ns = parse_option("--timeout", *options.timeout, parse_duration_ns);
+  }
+  settings.threads = options.threads ? parse_option("--threads", *options.threads, parse_threads)
+                                     : default_threads(own_resources());
+  settings.seed = options.seed ? parse_option("--seed", *options.seed,
+                                              [](auto& text) { return parse_count(text, 0); })
+                               : std::random_device()();
+  if (options.timing) settings.timing = parse_name<Timing>(*options.timing, "--timing");
+  if (options.inject) {
+    settings.delay[kNew] = parse_option("--inject", *options.inject, parse_percentage);
+  }
+  settings.cold = options.cold;
+  return settings;
+}
+
+std::vector<BuildSpec> build_specs_of(const Options& options) {
+  std::vector<BuildSpec> specs;
+  for (std::size_t index = 0; index < options.operands.size(); ++index) {
+    const Side side = kSides.at(index);
+    BuildSpec spec = parse_build(options.operands[index]);
+    add_variables("--env", options.environment, spec.environment);
+    add_variables("--" + name_of(side) + "-env", options.side_environment[side], spec.environment);
+    spec.device = options.side_device[side].value_or(options.device.value_or(spec.device));
+    specs.push_back(spec);
+  }
+  return specs;
+}
+
+std::vector<std::string> rerun_words(const std::string& verb, const Options& options) {
+  std::vector<std::string> words = {"opdiff", verb};
+  words.insert(words.end(), options.operands.begin(), options.operands.end());
+  const auto add = [&](const std::string& name, const std::optional<std::string>& value) {
+    if (value) words.insert(words.end(), {name, *value});
+  };
+  for (const std::string& assignment : options.environment) add("--env", assignment);
+  add("--device", options.device);
+  for (const Side side : kSides) {
+    for (const std::string& assignment : options.side_environment[side]) {
+      add("--" + name_of(side) + "-env", assignment);
+    }
+    add("--" + name_of(side) + "-device", options.side_device[side]);
+  }
+  add("--pass", options.pass);
+  add("--threads", options.threads);
+  add("--threshold", options.threshold);
+  add("--timeout", options.timeout);
+  add("--timing", options.timing);
+  add("--inject", options.inject);
+  if (options.cold) words.emplace_back("--cold");
+  return words;
+}
+
+}  // namespace opdiff

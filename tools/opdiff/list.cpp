@@ -1,0 +1,112 @@
+#include "harness/builds/backends.hpp"
+#include "harness/builds/releases.hpp"
+#include "harness/store/run_reader.hpp"
+#include "harness/store/schema.hpp"
+#include "harness/suites/suite.hpp"
+#include "operators/core/enum_names.hpp"
+#include "operators/registry/registry.hpp"
+#include "reports/grid.hpp"
+#include "reports/summary.hpp"
+#include "tools/opdiff/interpret.hpp"
+#include "tools/opdiff/output.hpp"
+#include "tools/opdiff/verbs.hpp"
+
+namespace opdiff {
+namespace {
+
+enum class Topic { ops, suites, cases, backends, runs };
+std::vector<std::string> names_of(Topic /*tag*/) {
+  return {"ops", "suites", "cases", "backends", "runs"};
+}
+
+// "kernel" is required, "[stride]" may be left out, and "[pool_type=max|avg]" has its default
+// first.
+std::string params_text(const std::vector<ParamSpec>& specs) {
+  std::vector<std::string> words;
+  for (const ParamSpec& spec : specs) {
+    std::string word = spec.name;
+    if (!spec.choices.empty() || !spec.fallback.empty()) {
+      word += "=" + (spec.choices.empty() ? spec.fallback : join(spec.choices, "|"));
+    }
+    words.push_back(spec.presence == Presence::required ? word : "[" + word + "]");
+  }
+  return join(words, " ");
+}
+
+std::string list_operators() {
+  std::string text;
+  for (const Operator& op : registered_operators()) {
+    text += paragraph("", op.name + ": " + op.summary) + paragraph("    ", params_text(op.params));
+  }
+  return text + "\nEvery case also takes " + params_text(common_params()) +
+         ".\nWhat is in brackets may be left out. Example: "
+         "dot:lhs=64x32,rhs=8x32,transpose_b=true\n";
+}
+
+std::string list_suites() {
+  Grid grid;
+  for (const std::string& name : built_in_suites()) {
+    const Suite suite = load_suite(name);
+    grid.push_back({name, counted(suite.cases.size(), "case"), suite.description});
+  }
+  return render_grid(grid, "lrl");
+}
+
+std::string list_cases(const Options& options) {
+  std::string text;
+  for (const Case& each : select_cases(selection_of(options))) text += each.text + "\n";
+  return text;
+}
+
+std::string list_backends() {
+  std::string text;
+  for (const BackendEntry& backend : backends()) {
+    text += backend.name + ": " + backend.summary + "\n    named " + backend.forms + "\n";
+    const auto source = find_release_source(backend.name);
+    if (!source) continue;
+    std::vector<std::string> releases;
+    for (const std::string& version : source->versions) {
+      releases.push_back(version + (is_installed(backend.name, version) ? " (installed)" : ""));
+    }
+    text += paragraph("    releases ", join(releases, ", "));
+  }
+  return text;
+}
+
+std::string list_stored_runs(const Options& options) {
+  Database database = open_store(options.database, Access::existing);
+  Grid grid = {{"run", "started", "command", "verdicts"}};
+  for (const auto& [run, counts] : list_runs(database)) {
+    std::string command = run.verb;
+    for (const BuildRecord& build : run.builds) command += " " + build.name;
+    const bool is_whole = run.state == RunState::finished;
+    grid.push_back({std::to_string(run.id), run.started_at, command,
+                    count_verdicts(counts) + (is_whole ? "" : " (not finished)")});
+  }
+  return render_grid(grid, "rlll");
+}
+
+std::string listing(const Options& options) {
+  switch (parse_name<Topic>(options.operands.front(), "list")) {
+    case Topic::ops:
+      return list_operators();
+    case Topic::suites:
+      return list_suites();
+    case Topic::cases:
+      return list_cases(options);
+    case Topic::backends:
+      return list_backends();
+    case Topic::runs:
+      break;
+  }
+  return list_stored_runs(options);
+}
+
+}  // namespace
+
+int run_list(const Options& options) {
+  print_result(listing(options));
+  return kExitDone;
+}
+
+}  // namespace opdiff

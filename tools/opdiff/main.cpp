@@ -1,0 +1,22 @@
+#include "harness/system/interrupt.hpp"
+#include "harness/system/log.hpp"
+#include "tools/opdiff/arguments.hpp"
+
+int main(int argc, char** argv) {
+  using namespace opdiff;
+  try {
+    const Command command = parse_arguments({argv + 1, argv + argc});
+    if (command.verb == nullptr) return kExitDone;
+    set_verbosity(command.options.verbose ? Verbosity::verbose
+                  : command.options.quiet ? Verbosity::quiet
+                                          : Verbosity::normal);
+    catch_interrupts();
+    return command.verb->run(command.options);
+  } catch (const Interrupted& interrupt) {
+    log_error(interrupt.what());
+    return kExitInterrupted;
+  } catch (const std::exception& error) {
+    log_error(error.what());
+    return kExitBadInput;
+  }
+}

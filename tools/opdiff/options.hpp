@@ -1,0 +1,43 @@
+#pragma once
+
+// The command line as it was typed. The verbs interpret it.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/model/comparison.hpp"
+
+namespace opdiff {
+
+struct Options {
+  std::vector<std::string> operands;  // builds, a run, or what to list
+
+  std::vector<std::string> suites;
+  std::vector<std::string> cases;
+  std::vector<std::string> filters;
+  std::optional<std::string> pass;
+
+  std::vector<std::string> environment;
+  Sides<std::vector<std::string>> side_environment;
+  std::optional<std::string> device;
+  Sides<std::optional<std::string>> side_device;
+  std::optional<std::string> threads;
+  std::optional<std::string> timeout;
+
+  std::optional<std::string> threshold;
+  std::optional<std::string> budget;
+  std::optional<std::string> seed;
+  std::optional<std::string> timing;
+  std::optional<std::string> inject;
+  bool cold = false;
+
+  std::string database = "opdiff.db";
+  std::optional<std::string> format;
+  std::vector<std::string> outputs;
+  bool details = false;
+  bool verbose = false;
+  bool quiet = false;
+};
+
+}  // namespace opdiff

@@ -1,0 +1,120 @@
+#include "tools/opdiff/output.hpp"
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+#include "harness/system/log.hpp"
+#include "operators/core/error.hpp"
+#include "operators/core/text.hpp"
+
+namespace opdiff {
+namespace {
+
+const Format* format_named(const std::string& name) {
+  for (const Format& format : formats()) {
+    if (equal_ignoring_case(format.name, name)) return &format;
+  }
+  return nullptr;
+}
+
+const Format* format_of_extension(const Path& file) {
+  const std::string extension = lower_case(file.extension().string());
+  for (const Format& format : formats()) {
+    if (std::count(format.extensions.begin(), format.extensions.end(), extension) > 0)
+      return &format;
+  }
+  return nullptr;
+}
+
+bool is_same_file(const Path& left, const Path& right) {
+  std::error_code ignored;
+  return std::filesystem::equivalent(left, right, ignored) ||
+         std::filesystem::absolute(left).lexically_normal() ==
+             std::filesystem::absolute(right).lexically_normal();
+}
+
+Destination file_destination(const std::string& text, const Options& options) {
+  const std::string place = "-o " + in_quotes(text) + ": ";
+  const auto colon = text.find(':');
+  const Format* named = colon == std::string::npos ? nullptr : format_named(text.substr(0, colon));
+  const Path file = named == nullptr ? text : text.substr(colon + 1);
+  const Format* format = named == nullptr ? format_of_extension(file) : named;
+  if (format == nullptr || file.empty()) {
+    throw InputError(place + "no format has that extension; write FORMAT:FILE, with one of " +
+                     join(format_names(), ", "));
+  }
+  std::error_code ignored;
+  if (std::filesystem::is_directory(file, ignored)) throw InputError(place + "that is a folder");
+  if (is_same_file(file, options.database)) {
+    throw InputError(place + "that is the database; choose another name");
+  }
+  const Path probed =
+      std::filesystem::exists(file, ignored) ? file : std::filesystem::absolute(file).parent_path();
+  if (access(probed.c_str(), W_OK) != 0) {
+    throw InputError(place + "cannot write to " + probed.string() + ": " + std::strerror(errno));
+  }
+  return {format, file};
+}
+
+}  // namespace
+
+std::vector<std::string> format_names() {
+  std::vector<std::string> names;
+  for (const Format& format : formats()) names.push_back(format.name);
+  return names;
+}
+
+std::vector<Destination> destinations_of(const Options& options) {
+  std::vector<Destination> destinations;
+  for (const std::string& text : options.outputs) {
+    destinations.push_back(file_destination(text, options));
+  }
+  const std::string name = options.format.value_or("table");
+  if (format_named(name) == nullptr) {
+    throw InputError("--format: unknown format " + in_quotes(name) + "; " +
+                     suggest(name, format_names()));
+  }
+  // Last, so that a reader who closes the pipe early costs no file.
+  destinations.push_back({format_named(name), {}});
+  return destinations;
+}
+
+void deliver(const std::vector<Destination>& destinations, const Options& options,
+             const Renderer& render) {
+  clear_progress();
+  std::vector<std::string> failures;
+  for (const auto& [format, file] : destinations) {
+    try {
+      const std::string text =
+          render(*format, {file.empty() && stdout_takes_colour(), options.details});
+      file.empty() ? print_result(text) : write_file(file, text);
+    } catch (const InputError& error) {
+      failures.emplace_back(error.what());
+    }
+  }
+  if (!failures.empty()) throw InputError(join(failures, "; "));
+}
+
+void deliver(const std::vector<Destination>& destinations, const Options& options,
+             const Comparison& comparison) {
+  deliver(destinations, options, [&](const Format& format, const ReportStyle& style) {
+    return format.render(comparison, style);
+  });
+}
+
+void print_result(const std::string& text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    throw InputError(std::string("cannot write to stdout: ") + std::strerror(errno));
+  }
+}
+
+bool stdout_takes_colour() {
+  const char* no_colour = std::getenv("NO_COLOR");
+  const char* terminal = std::getenv("TERM");
+  return isatty(STDOUT_FILENO) != 0 && (no_colour == nullptr || *no_colour == '\0') &&
+         (terminal == nullptr || std::strcmp(terminal, "dumb") != 0);
+}
+
+}  // namespace opdiff

@@ -1,0 +1,34 @@
+#pragma once
+
+// Where a report goes: stdout, and the files of -o.
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "harness/system/files.hpp"
+#include "reports/formats.hpp"
+#include "tools/opdiff/options.hpp"
+
+namespace opdiff {
+
+struct Destination {
+  const Format* format = nullptr;
+  Path file;  // empty: stdout
+};
+
+std::vector<std::string> format_names();
+
+// Throws InputError for a file that cannot be written, so call it before measuring.
+std::vector<Destination> destinations_of(const Options& options);
+
+using Renderer = std::function<std::string(const Format&, const ReportStyle&)>;
+void deliver(const std::vector<Destination>& destinations, const Options& options,
+             const Renderer& render);
+void deliver(const std::vector<Destination>& destinations, const Options& options,
+             const Comparison& comparison);
+
+void print_result(const std::string& text);
+bool stdout_takes_colour();
+
+}  // namespace opdiff
