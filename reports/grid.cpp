@@ -22,6 +22,20 @@ std::string inked(const Cell& cell, bool colour) {
          "\033[0m";
 }
 
+// A signed figure stays on the line of the name before it.
+std::vector<std::string> unbreakable_pieces(const std::string& text) {
+  std::vector<std::string> pieces;
+  for (const std::string& word : split(text, ' ')) {
+    const bool is_figure = word.find('%') != std::string::npos && word.find_first_of("+-0") == 0;
+    if (is_figure && !pieces.empty()) {
+      pieces.back() += " " + word;
+    } else {
+      pieces.push_back(word);
+    }
+  }
+  return pieces;
+}
+
 }  // namespace
 
 std::string render_grid(const Grid& grid, std::string_view alignment, bool colour) {
@@ -49,7 +63,7 @@ std::string paragraph(const std::string& lead, const std::string& text) {
   std::string lines;
   std::string line = lead;
   bool line_has_word = false;
-  for (const std::string& word : split(printable(text), ' ')) {
+  for (const std::string& word : unbreakable_pieces(printable(text))) {
     if (line_has_word && width_of(line) + 1 + width_of(word) > kPageWidth) {
       lines += line + "\n";
       line = std::string(std::max<std::size_t>(lead.size(), 2), ' ');

@@ -16,14 +16,14 @@ double knob(const char* name, double fallback) {
 
 constexpr double kLeastBatchTicks = 1000;
 const double kLeastBatchNs = knob("K_BATCH", 50) * kMicrosecondNs;
-const double kTurnNs = knob("K_TURN", 300) * kMicrosecondNs;
-const double kSideNs = knob("K_SIDE", 2000) * kMicrosecondNs;
+const double kSettlingNs = knob("K_SETTLE", 1000) * kMicrosecondNs;
+const double kSideNs = knob("K_SIDE", 8000) * kMicrosecondNs;
 const int kLeastTurns = static_cast<int>(knob("K_LEAST", 2));
-const int kMostTurns = static_cast<int>(knob("K_MOST", 6));
-constexpr double kSwitchNs = 100 * kMicrosecondNs;
+const int kMostTurns = static_cast<int>(knob("K_MOST", 24));
+constexpr double kSwitchNs = 50 * kMicrosecondNs;
 
 // Beyond this a call brings its own caches up to temperature within a hundredth of its time.
-const double kSelfWarmingNs = knob("K_SELF", 2000) * kMicrosecondNs;
+const double kSelfWarmingNs = knob("K_SELF", 100) * kMicrosecondNs;
 // Beyond this a second call a side costs more than another fresh pair, and tells less.
 constexpr double kLongCallNs = 20 * kMillisecondNs;
 // Beyond this even the first call's extra work is small beside the call.
@@ -53,14 +53,14 @@ BatchPlan plan_batches(const BatchNeeds& needs) {
     plan.turn_warmup[side] = needs.cold || call_ns >= kSelfWarmingNs ? 0 : plan.calls[side];
     // A change seen in first calls might be one of set-up, so it is looked at again warm.
     const bool skips_warmup = call_ns >= kVeryLongCallNs && (is_lopsided || !needs.looks_changed);
-    plan.first_warmup[side] = skips_warmup ? 0 : plan.calls[side] + plan.turn_warmup[side];
+    plan.first_warmup[side] = skips_warmup ? 0 : calls_to_fill(kSettlingNs, call_ns);
     longest_batch_ns =
         std::max(longest_batch_ns, static_cast<double>(plan.calls[side]) * needs.call_ns[side]);
   }
   if (longest_batch_ns >= kLongCallNs) return plan;
-  plan.batches_per_turn = std::clamp(static_cast<int>(kTurnNs / longest_batch_ns), 1, 8);
-  const int turns = static_cast<int>(kSideNs / (longest_batch_ns * plan.batches_per_turn));
-  plan.turns = std::clamp(turns / 2 * 2, kLeastTurns, kMostTurns);
+  const double care = std::clamp(0.03 / needs.threshold, 0.5, knob("K_CARE", 3));
+  const double turns = care * std::min<double>(kSideNs / longest_batch_ns, kMostTurns);
+  plan.turns = std::max(kLeastTurns, 2 * static_cast<int>(std::lround(turns / 2)));
   return plan;
 }
 
@@ -68,7 +68,7 @@ double planned_ns(const BatchPlan& plan, const Sides<double>& call_ns) {
   double total_ns = 0;
   for (const Side side : kSides) {
     const std::int64_t calls = plan.first_warmup[side] + (plan.turns - 1) * plan.turn_warmup[side] +
-                               plan.calls[side] * plan.turns * plan.batches_per_turn;
+                               plan.calls[side] * plan.turns;
     total_ns += static_cast<double>(calls) * call_ns[side] + plan.turns * kSwitchNs;
   }
   return total_ns;

@@ -14,13 +14,13 @@ struct BatchPlan {
   Sides<std::int64_t> calls{1, 1};         // in a batch
   Sides<std::int64_t> first_warmup{0, 0};  // calls before a side's first turn
   Sides<std::int64_t> turn_warmup{0, 0};   // and before each later one
-  int turns = 1;                           // for each side
-  int batches_per_turn = 1;
+  int turns = 1;                           // for each side, of one batch each
 };
 
 struct BatchNeeds {
   Sides<double> call_ns{};
   double tick_ns = 1;
+  double threshold = 0.03;
   bool cold = false;
   bool looks_changed = false;
 };

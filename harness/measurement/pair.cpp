@@ -21,12 +21,11 @@ Visit WorkerPair::visit(const Row& row, const BatchPlan& plan,
   return visit;
 }
 
-// Nothing is timed yet, so the two may start side by side.
+// One after the other: bound threads would only fight over the same CPUs.
 void WorkerPair::start() {
-  const Sides<Side> order = random_order();
-  for (const Side side : order) workers_[side] = spawn_worker(rig_, side, threads_);
-  for (const Side side : order) {
+  for (const Side side : random_order()) {
     active_ = side;
+    workers_[side] = spawn_worker(rig_, side, threads_);
     greet(rig_, side, *workers_[side]);
     workers_[side]->pause();
   }
@@ -63,7 +62,7 @@ void WorkerPair::time_row(const Row& row, const BatchPlan& plan,
     std::vector<std::int64_t>& batches_ns = sample.batches_ns[side];
     const TimingRequest request{
         batches_ns.empty() ? plan.first_warmup[side] : plan.turn_warmup[side],
-        plan.batches_per_turn,
+        1,
         plan.calls[side],
         rig_.settings.timing,
         rig_.settings.cold,

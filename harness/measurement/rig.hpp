@@ -47,7 +47,8 @@ struct Rig {
   Arena arena;
   std::vector<ProvenBuild> builds;
   std::mt19937_64 random;
-  double start_ns = 0;  // the time to start a fresh pair
+  double start_ns = 0;          // the time to start a fresh pair
+  std::string progress_prefix;  // says which of several runs of rounds this is
 };
 
 // Returns at once; greet() waits until the worker is ready and holds it to its build.

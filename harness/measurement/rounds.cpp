@@ -33,9 +33,10 @@ double apparent_change(const Rig& rig, const RowState& state) {
 }
 
 BatchPlan plan_for(const Rig& rig, const RowState& state) {
-  return plan_batches(
-      {state.call_estimate_ns, std::max(rig.builds[kBase].tick_ns, rig.builds[kNew].tick_ns),
-       rig.settings.cold, state.result.rounds >= 3 && std::abs(apparent_change(rig, state)) >= 1});
+  return plan_batches({state.call_estimate_ns,
+                       std::max(rig.builds[kBase].tick_ns, rig.builds[kNew].tick_ns),
+                       rig.settings.threshold, rig.settings.cold,
+                       state.result.rounds >= 3 && std::abs(apparent_change(rig, state)) >= 1});
 }
 
 RowLoad load_of(const Rig& rig, const RowState& state) {
@@ -79,11 +80,14 @@ RoundSample visit_row(Rig& rig, WorkerPair& pair, RowState& state, BudgetClock& 
   return visit.sample;
 }
 
-void show_round_progress(const std::vector<RowState>& states, int round, double left_ns) {
+void show_round_progress(const Rig& rig, const std::vector<RowState>& states, int round,
+                         double left_ns) {
   const auto open = std::count_if(states.begin(), states.end(), is_open);
-  show_progress(fmt::format("round {}: {} of {} rows decided, at most {} left", round,
-                            std::ssize(states) - open, states.size(),
-                            format_duration(std::max(left_ns, kSecondNs))));
+  const std::string text = fmt::format("round {}: {} of {} rows decided", round,
+                                       std::ssize(states) - open, states.size());
+  show_progress(rig.progress_prefix.empty()
+                    ? text + ", at most " + format_duration(std::max(left_ns, kSecondNs)) + " left"
+                    : rig.progress_prefix + text);
 }
 
 // Says for each undecided row what would decide it.
@@ -158,7 +162,7 @@ void run_rounds(Rig& rig, std::vector<RowState>& states, double budget_ns,
         for (const std::size_t i : members) {
           const double left_ns = budget_ns - clock.spent_ns();
           if (open.loads[i].rounds > 0 && open.loads[i].visit_ns > left_ns) continue;
-          show_round_progress(states, round, left_ns);
+          show_round_progress(rig, states, round, left_ns);
           const std::size_t row = open.indices[i];
           measured.push_back({row, visit_row(rig, pair, states[row], clock)});
           rig.profile.charge("judging and storing");

@@ -8,6 +8,7 @@ namespace opdiff {
 namespace {
 
 constexpr int kMostRoundsForecast = 2000;
+constexpr double kTotalClipThresholds = 8;
 
 struct Series {
   std::vector<double> typical;
@@ -29,8 +30,13 @@ bool change_is_in_totals(const Series& series, double limit) {
          std::abs(median(series.typical)) < limit / 2;
 }
 
-double mean(const std::vector<double>& values) {
-  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+// One stall of the machine can make a round's total several times too long. Unclipped, that would
+// keep an unchanged row from `same` for dozens of rounds; a slowdown that recurs still shows.
+double clipped_mean(const std::vector<double>& totals, double limit) {
+  const double bound = kTotalClipThresholds * limit;
+  double sum = 0;
+  for (const double total : totals) sum += std::clamp(total, -bound, bound);
+  return sum / static_cast<double>(totals.size());
 }
 
 // A process counts as slow if it took half as long again as is usual both for its side and
@@ -104,7 +110,7 @@ Judgement judge(const Observations& rounds, double threshold, double share) {
     judgement.verdict = Verdict::faster;
   } else if (proves(series.typical, 1 / kAlpha, [&](double x) { return x < limit; }) &&
              proves(series.typical, 1 / kAlpha, [&](double x) { return x > -limit; }) &&
-             std::abs(mean(series.total)) < limit) {
+             std::abs(clipped_mean(series.total, limit)) < limit) {
     judgement.verdict = Verdict::same;
   }
 

@@ -42,8 +42,11 @@ void add_group(CLI::App& app, OptionGroup group, Options& options) {
     case OptionGroup::build:
       add_values(app, "--env", "K=V", options.environment, "A variable for the workers");
       add_value(app, "--device", "DEVICE", options.device, "Where the workers compute (cpu)");
-      add_value(app, "--threads", "N", options.threads, "Threads of a worker (one for each core)");
+
       add_value(app, "--timeout", "TIME", options.timeout, "When one call counts as hung (60s)");
+      break;
+    case OptionGroup::threads:
+      add_value(app, "--threads", "N", options.threads, "Threads of a worker (one for each core)");
       break;
     case OptionGroup::sides:
       for (const Side side : kSides) {

@@ -66,18 +66,23 @@ std::vector<std::string> format_names() {
   return names;
 }
 
-std::vector<Destination> destinations_of(const Options& options) {
+std::vector<Destination> destinations_of(const Options& options,
+                                         const std::vector<std::string>& offered) {
   std::vector<Destination> destinations;
   for (const std::string& text : options.outputs) {
     destinations.push_back(file_destination(text, options));
   }
   const std::string name = options.format.value_or("table");
   if (format_named(name) == nullptr) {
-    throw InputError("--format: unknown format " + in_quotes(name) + "; " +
-                     suggest(name, format_names()));
+    throw InputError("--format: unknown format " + in_quotes(name) + "; " + suggest(name, offered));
   }
   // Last, so that a reader who closes the pipe early costs no file.
   destinations.push_back({format_named(name), {}});
+  for (const Destination& destination : destinations) {
+    if (std::count(offered.begin(), offered.end(), destination.format->name) > 0) continue;
+    throw InputError("this command cannot write " + destination.format->name + "; choose from " +
+                     join(offered, ", "));
+  }
   return destinations;
 }
 

@@ -11,7 +11,17 @@ constexpr int kExitDone = 0;
 constexpr int kExitBadInput = 2;  // or nothing could be measured
 constexpr int kExitInterrupted = 130;
 
-enum class OptionGroup { selection, build, sides, measuring, inject, database, output, details };
+enum class OptionGroup {
+  selection,
+  build,
+  threads,
+  sides,
+  measuring,
+  inject,
+  database,
+  output,
+  details
+};
 
 // One entry drives dispatch, help and the suggestions for typos.
 struct Verb {

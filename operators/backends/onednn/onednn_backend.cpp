@@ -57,7 +57,10 @@ std::unique_ptr<Prepared> OnednnBackend::prepare(const Call& call) {
   try {
     find_implementation(call.op)(*chain, call);
   } catch (const dnnl::error& error) {
-    if (error.status != dnnl_unimplemented) throw;
+    if (error.status != dnnl_unimplemented) {
+      throw std::runtime_error(std::string("oneDNN ") + error.what() + " (" +
+                               dnnl_status2str(error.status) + ")");
+    }
     // Newer releases append a paragraph of advice.
     const std::string message = error.what();
     throw Unsupported("oneDNN " + message.substr(0, message.find(". ")));

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <vector>
+
+#include "harness/measurement/rig.hpp"
+#include "harness/measurement/row_state.hpp"
+#include "harness/model/selftest.hpp"
+
+namespace opdiff {
+
+// No change, one just under the threshold, and 1, 2, 5 and 10%. A slowdown that the threshold
+// would hide is judged at half its own size.
+std::vector<Trial> plan_trials(double threshold);
+
+void add_report(Trial& trial, const std::vector<RowState>& states, double spent_ns);
+
+// Runs each trial once, then shares the rest of the budget among them. The rows are inspected and
+// timeable, and both of the rig's builds are the same. An interrupt ends it early.
+SelftestResult run_trials(Rig& rig, const std::vector<RowState>& inspected, double budget_ns);
+
+}  // namespace opdiff

@@ -1,0 +1,127 @@
+#include <algorithm>
+
+#include "harness/builds/onednn.hpp"
+#include "harness/builds/releases.hpp"
+#include "harness/measurement/accuracy.hpp"
+#include "harness/measurement/first_call.hpp"
+#include "tests/support/checks.hpp"
+#include "tests/support/random_cases.hpp"
+#include "tests/support/scratch.hpp"
+
+namespace opdiff {
+namespace {
+
+bool can_have_release(const std::string& version) {
+  if (is_installed("onednn", version) || find_conda_client()) return true;
+  report_skip("onednn@" + version + " needs a conda client");
+  return false;
+}
+
+void check_random_cases(const std::string& build) {
+  const Scratch scratch;
+  const Path suite = scratch.write("random.yaml", suite_text(random_cases(45, 19, 8)));
+  const Comparison comparison = scratch.stored_run({"check", build, "--suite", suite});
+  REQUIRE(comparison.rows.size() >= 630);
+  for (const RowResult& row : comparison.rows) {
+    const SideResult& side = row.sides[kBase];
+    // The one thing that oneDNN cannot do.
+    if (contains(side.reason, "windows that hold only padding")) continue;
+    CHECK_MESSAGE(side.status == Status::ok,
+                  (row.case_text + " " + name_of(row.pass) + ": " + side.reason));
+    CHECK_FALSE(side.kernel.empty());
+  }
+}
+
+TEST_CASE("the system's oneDNN agrees with the reference on random cases") {
+  check_random_cases("onednn");
+}
+
+TEST_CASE("oneDNN 2.3 agrees with the reference on random cases") {
+  if (can_have_release("2.3")) check_random_cases("onednn@2.3");
+}
+
+TEST_CASE("oneDNN 3.13.4 agrees with the reference on random cases") {
+  if (can_have_release("3.13.4")) check_random_cases("onednn@3.13.4");
+}
+
+// Spoils each output in turn: all of it by 1%, then its last element alone by its typical size.
+void check_spoilt_outputs(const Row& row, const Expectation& expectation,
+                          const TensorValues& outputs) {
+  for (std::size_t index = 0; index < outputs.size(); ++index) {
+    const std::span<const float> right = outputs[index];
+    if (std::all_of(right.begin(), right.end(), [](float value) { return value == 0; })) continue;
+    std::vector<float> spoilt(right.begin(), right.end());
+    TensorValues with_spoilt = outputs;
+    with_spoilt[index] = spoilt;
+    float* const values = spoilt.data();
+    const std::size_t count = spoilt.size();
+    values[count - 1] += static_cast<float>(
+        root_mean_square({right.begin(), right.first(std::min<std::size_t>(count, 999)).end()}));
+    CHECK_FALSE(assess(row, expectation, with_spoilt).fault.empty());
+    values[count - 1] = right.back();
+    for (std::size_t i = 0; i < count; ++i) values[i] *= 1.01F;
+    CHECK_FALSE(assess(row, expectation, with_spoilt).fault.empty());
+  }
+}
+
+TEST_CASE("on every default case oneDNN is right and an error of 1% or in one element is wrong") {
+  const int threads = default_threads(own_resources());
+  Rig rig(prepare_builds({parse_build("onednn")}), {});
+  for (const Row& row : rows_of(select_cases({}), threads, own_resources())) {
+    CAPTURE(row.case_text);
+    const Program program = rig.arena.program_for(row);
+    make_first_call(rig, *spawn_worker(rig, kBase, threads), row, program);
+    std::vector<TensorView> views;
+    TensorValues inputs;
+    TensorValues outputs;
+    for (const PlacedTensor& tensor : program.tensors) {
+      (tensor.spec.role == Role::output ? outputs : inputs)
+          .push_back(views.emplace_back(rig.arena.view(tensor)).values());
+    }
+    const Expectation expectation = expect_from_reference(row, inputs);
+    CHECK(assess(row, expectation, outputs).fault == "");
+    // Where every result is 0 there is nothing to be 1% off, and the report says so.
+    if (row.caveat.empty()) check_spoilt_outputs(row, expectation, outputs);
+  }
+}
+
+TEST_CASE("two real builds are timed and each proves what it loaded") {
+  const Comparison comparison =
+      Scratch().stored_run({"compare", "onednn", "onednn", "--new-env", "DNNL_MAX_CPU_ISA=SSE41",
+                            "--suite", "quick", "--budget", "1s"});
+  for (const RowResult& row : comparison.rows) {
+    for (const SideResult& side : row.sides) {
+      CHECK(side.status == Status::ok);
+      CHECK(side.call_ns > 0);
+    }
+  }
+  const BuildRecord& limited = comparison.run.builds.at(kNew);
+  CHECK_CONTAINS(limited.library, "libdnnl.so");
+  CHECK(Params(limited.file_hashes).text(limited.library) == hash_file(limited.library));
+  CHECK(limited.threads == default_threads(own_resources()));
+  CHECK(Params(limited.environment).text("DNNL_MAX_CPU_ISA") == "SSE41");
+}
+
+TEST_CASE("a worker that loads another library than was asked for stops the run") {
+  if (!can_have_release("2.3")) return;
+  const Path other = find_onednn_in(install_release("onednn", "2.3")).library;
+  const Outcome outcome = Scratch().opdiff(
+      {"check", "onednn", "--suite", "quick", "--env", "LD_PRELOAD=" + other.string()});
+  CHECK(outcome.exit_code == 2);
+  CHECK_CONTAINS(outcome.err, "check LD_PRELOAD");
+}
+
+TEST_CASE("a build tree takes its headers from its source too") {
+  const Scratch scratch;
+  scratch.write("source/include/oneapi/dnnl/dnnl.hpp", "");
+  scratch.write("tree/include/oneapi/dnnl/dnnl_version.h", "");
+  scratch.write("tree/src/libdnnl.so", "");
+  CHECK_REFUSED(find_onednn_in(scratch.path() / "tree"), "keep a build tree's source");
+  scratch.write("tree/CMakeCache.txt",
+                "CMAKE_HOME_DIRECTORY:INTERNAL=" + (scratch.path() / "source").string() + "\n");
+  CHECK(find_onednn_in(scratch.path() / "tree").include_directories.at(1) ==
+        scratch.path() / "source/include");
+}
+
+}  // namespace
+}  // namespace opdiff

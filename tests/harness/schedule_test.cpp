@@ -1,0 +1,93 @@
+#include "harness/measurement/schedule.hpp"
+
+#include <algorithm>
+
+#include "harness/measurement/batch_plan.hpp"
+#include "harness/model/units.hpp"
+#include "tests/support/checks.hpp"
+
+namespace opdiff {
+namespace {
+
+constexpr double kStartNs = 20 * kMillisecondNs;
+
+// Spends the budget on rows that never get decided, and gives the time used.
+double spend(std::vector<RowLoad>& rows, double budget_ns, std::size_t slower_row = SIZE_MAX) {
+  double spent_ns = 0;
+  for (;;) {
+    const auto chosen = rows_for_next_round(rows, kStartNs, budget_ns - spent_ns);
+    if (chosen.empty()) return spent_ns;
+    spent_ns += kStartNs;
+    for (const std::size_t i : chosen) {
+      spent_ns += rows[i].visit_ns;
+      rows[i].charged_ns += charge_for(rows[i].visit_ns, ++rows[i].rounds, i == slower_row);
+    }
+  }
+}
+
+TEST_CASE("the budget holds and a costly row does not starve the others") {
+  std::vector<RowLoad> rows = {{10 * kMillisecondNs}, {10 * kMillisecondNs}, {2 * kSecondNs}};
+  const double spent_ns = spend(rows, 10 * kSecondNs);
+  CHECK(spent_ns <= 10 * kSecondNs);
+  CHECK(spent_ns > 9.9 * kSecondNs);
+  CHECK(rows[0].rounds > 100);
+  CHECK(rows[2].rounds >= 1);
+}
+
+TEST_CASE("every row gets one round whatever the budget") {
+  std::vector<RowLoad> rows(5, {kSecondNs});
+  spend(rows, kMillisecondNs);
+  for (const RowLoad& row : rows) CHECK(row.rounds == 1);
+}
+
+TEST_CASE("a row that looks slower gets more rounds") {
+  std::vector<RowLoad> rows(200, {50 * kMillisecondNs});
+  spend(rows, 2 * kMinuteNs, 7);
+  CHECK(rows[7].rounds > 2 * rows[8].rounds);
+}
+
+TEST_CASE("the rows that a budget cannot decide are foreseen with a budget that would do") {
+  std::vector<RowLoad> rows = {{kMillisecondNs, 0, 0, 14}, {5 * kSecondNs, 0, 0, 10}};
+  const Shortfall shortfall = foresee_shortfall(rows, kStartNs, 20 * kSecondNs);
+  CHECK(shortfall.rows == std::vector<std::size_t>{1});
+  CHECK(foresee_shortfall(rows, kStartNs, shortfall.sufficient_budget_ns).rows.empty());
+}
+
+TEST_CASE("the automatic budget is 30 rounds within its limits") {
+  CHECK(automatic_budget_ns({{kMillisecondNs}}, kStartNs) == 30 * kSecondNs);
+  CHECK(automatic_budget_ns({{3 * kSecondNs}}, kSecondNs) == 2 * kMinuteNs);
+  CHECK(automatic_budget_ns({{kMinuteNs}}, kStartNs) == 10 * kMinuteNs);
+}
+
+TEST_CASE("a batch lasts a thousand ticks and has the same calls on both sides") {
+  const BatchPlan plan = plan_batches({.call_ns = {2000, 3000}, .tick_ns = 1000});
+  CHECK(plan.calls[kBase] == 500);
+  CHECK(plan.calls[kNew] == 500);
+}
+
+TEST_CASE("a side 2000 times slower makes few calls") {
+  const Sides<double> call_ns = {10'000, 20'000'000};
+  const BatchPlan plan = plan_batches({.call_ns = call_ns, .tick_ns = 30});
+  CHECK(plan.calls[kBase] > 1);
+  CHECK(plan.calls[kNew] == 1);
+  CHECK(planned_ns(plan, call_ns) < 3 * call_ns[kNew]);
+}
+
+TEST_CASE("a call of a second is made once a side") {
+  const Sides<double> call_ns = {kSecondNs, kSecondNs};
+  CHECK(planned_ns(plan_batches({.call_ns = call_ns}), call_ns) < 2.01 * kSecondNs);
+}
+
+TEST_CASE("turns come in mirrored blocks that either side may lead") {
+  std::mt19937_64 random(1);
+  const std::vector<Side> order = turn_order(2000, random);
+  int base_leads = 0;
+  for (std::size_t i = 0; i < order.size(); i += 4) {
+    CHECK((order[i] == order[i + 3] && order[i + 1] == order[i + 2] && order[i] != order[i + 1]));
+    base_leads += order[i] == kBase ? 1 : 0;
+  }
+  CHECK(std::abs(base_leads - 500) < 50);
+}
+
+}  // namespace
+}  // namespace opdiff

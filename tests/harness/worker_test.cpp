@@ -1,0 +1,68 @@
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "harness/measurement/fill.hpp"
+#include "harness/measurement/rig.hpp"
+#include "tests/support/checks.hpp"
+#include "tests/support/scratch.hpp"
+
+namespace opdiff {
+namespace {
+
+TEST_CASE("a worker runs a list of two calls over named tensors") {
+  Rig rig(prepare_builds({parse_build(scripted_build())}), {});
+  const Shape shape = {5, 3};
+  const Program program{
+      rig.arena.place("list",
+                      {{"x", shape}, {"y", shape, Role::output}, {"z", shape, Role::output}}),
+      {{"scale:data=5x3,factor=3", Pass::forward, {"x"}, {"y"}},
+       {"broadcast_mul:lhs=5x3,rhs=5x3", Pass::forward, {"x", "y"}, {"z"}}}};
+  const auto worker = spawn_worker(rig, kBase, 1);
+  worker->prepare(program);
+  rig.arena.reset_written("list", program);
+  worker->time_batches_ns({}, 0);
+  worker->download();
+  const TensorView x = rig.arena.view(program.tensors[0]);
+  const TensorView z = rig.arena.view(program.tensors[2]);
+  for (std::size_t i = 0; i < 15; ++i) {
+    CHECK(z.values()[i] == doctest::Approx(3 * x.values()[i] * x.values()[i]));
+  }
+
+  Program elsewhere = program;
+  elsewhere.calls[1].device = "cuda:1";
+  CHECK_THROWS_WITH_AS(worker->prepare(elsewhere), "reference runs on cpu, not on cuda:1",
+                       WorkerFault);
+}
+
+TEST_CASE("a paused worker is stopped and its thread is pinned") {
+  const Rig rig(prepare_builds({parse_build(scripted_build())}), {});
+  const auto worker = spawn_worker(rig, kBase, 1);
+  CHECK(worker->hello().text("mask") == std::to_string(own_resources().cpus.front()));
+  worker->pause();
+  CHECK_CONTAINS(read_file("/proc/" + worker->hello().text("pid") + "/status"), "State:\tT");
+}
+
+TEST_CASE("an input that was dropped comes back with the same values") {
+  Arena arena(1);
+  const auto values_of = [&](const std::string& owner) {
+    const TensorView view = arena.view(arena.place(owner, {{"x", {1000}}}).front());
+    return std::vector<float>(view.values().begin(), view.values().end());
+  };
+  const std::vector<float> first = values_of("a");
+  CHECK(values_of("b") != first);
+  CHECK(values_of("a") == first);
+}
+
+TEST_CASE("fills have their stated distributions") {
+  std::vector<float> values(100'000);
+  fill_values(Fill::normal, 1, 0, values);
+  CHECK(root_mean_square({values.begin(), values.end()}) == doctest::Approx(1).epsilon(0.01));
+  fill_values(Fill::positive, 1, 0, values);
+  CHECK(*std::min_element(values.begin(), values.end()) >= 0.5);
+  fill_values(Fill::distinct, 1, 0, values);
+  CHECK(std::set(values.begin(), values.end()).size() == values.size());
+}
+
+}  // namespace
+}  // namespace opdiff

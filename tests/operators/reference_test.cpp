@@ -1,0 +1,127 @@
+#include <cmath>
+#include <random>
+
+#include "harness/measurement/fill.hpp"
+#include "operators/registry/registry.hpp"
+#include "tests/support/checks.hpp"
+#include "tests/support/random_cases.hpp"
+
+namespace opdiff {
+namespace {
+
+std::vector<Expected> evaluate(const Case& each, Pass pass, const std::vector<Values>& inputs) {
+  return evaluate_reference(*find_operator(each.op), each.params, pass, inputs);
+}
+
+void check_forward(const std::string& text, const std::vector<Values>& inputs,
+                   const Values& expected) {
+  CAPTURE(text);
+  const Values actual = evaluate(case_of(text), Pass::forward, inputs).front().values;
+  REQUIRE(actual.size() == expected.size());
+  for (std::size_t i = 0; i < actual.size(); ++i) CHECK(actual[i] == doctest::Approx(expected[i]));
+}
+
+std::vector<Values> seeded_inputs(const Case& each, const PassSignature& signature) {
+  std::vector<Values> inputs;
+  for (const TensorSpec& tensor : signature.inputs) {
+    std::vector<float> values(element_count(tensor));
+    fill_values(tensor.fill, seed_of(each.text + tensor.name), 0, values);
+    inputs.emplace_back(values.begin(), values.end());
+  }
+  return inputs;
+}
+
+// Of the sum of output times its gradient, by one element of one input.
+double central_difference(const Case& each, std::vector<Values> inputs, std::size_t input,
+                          std::size_t element) {
+  constexpr double kStep = 1e-7;
+  const Values grad_output = inputs.back();
+  inputs.pop_back();
+  inputs[input][element] += kStep;
+  const Values above = evaluate(each, Pass::forward, inputs).front().values;
+  inputs[input][element] -= 2 * kStep;
+  const Values below = evaluate(each, Pass::forward, inputs).front().values;
+  double slope = 0;
+  for (std::size_t i = 0; i < above.size(); ++i) slope += grad_output[i] * (above[i] - below[i]);
+  return slope / (2 * kStep);
+}
+
+TEST_CASE("every gradient agrees with finite differences") {
+  std::mt19937_64 random(1);
+  for (const Case& each : random_cases(40, 4, 1)) {
+    CAPTURE(each.text);
+    const PassSignature& backward = each.passes.at(1);
+    const std::vector<Values> inputs = seeded_inputs(each, backward);
+    const std::vector<Expected> gradients = evaluate(each, Pass::backward, inputs);
+    REQUIRE(gradients.size() == backward.outputs.size());
+    for (std::size_t input = 0; input < gradients.size(); ++input) {
+      REQUIRE(gradients[input].values.size() == inputs[input].size());
+      for (int probe = 0; probe < 8; ++probe) {
+        const std::size_t element = random() % inputs[input].size();
+        CHECK(gradients[input].values[element] ==
+              doctest::Approx(central_difference(each, inputs, input, element)).epsilon(1e-5));
+      }
+    }
+  }
+}
+
+TEST_CASE("every reference fills the shapes that its operator declares") {
+  for (const Case& each : random_cases(30, 6, 2)) {
+    CAPTURE(each.text);
+    const PassSignature& forward = each.passes.front();
+    const auto results = evaluate(each, Pass::forward, seeded_inputs(each, forward));
+    REQUIRE(results.size() == forward.outputs.size());
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      CHECK(results[i].values.size() == element_count(forward.outputs[i]));
+    }
+  }
+}
+
+TEST_CASE("Pooling follows MXNet at the edges") {
+  const std::vector<Values> x = {{1, 2, 3, 4}};
+  const std::string data = "Pooling:data=1x1x4,";
+  check_forward(data + "kernel=2", x, {2, 3, 4});
+  check_forward(data + "kernel=3,pad=1,pool_type=avg", x, {1, 2, 3, 7.0 / 3});
+  check_forward(data + "kernel=3,pad=1,pool_type=avg,count_include_pad=0", x, {1.5, 2, 3, 3.5});
+  check_forward(data + "kernel=3,stride=2,pool_type=avg,pooling_convention=full", x, {2, 3.5});
+  check_forward(data + "kernel=2,stride=3,pooling_convention=same", x, {2, 4});
+  check_forward(data + "kernel=2,stride=2,pool_type=lp,p_value=2", x, {std::sqrt(5), 5});
+  check_forward("Pooling:data=1x1x2x2,global_pool=true,pool_type=sum", x, {10});
+}
+
+TEST_CASE("products contract the axes that MXNet does") {
+  const Values a = {1, 2, 3, 4};
+  const Values b = {5, 6, 7, 8};
+  check_forward("dot:lhs=2x2,rhs=2x2", {a, b}, {19, 22, 43, 50});
+  check_forward("dot:lhs=2x2,rhs=2x2,transpose_a=true", {a, b}, {26, 30, 38, 44});
+  check_forward("dot:lhs=2x2,rhs=2x2,transpose_b=true", {a, b}, {17, 23, 39, 53});
+  check_forward("dot:lhs=4,rhs=4", {a, b}, {70});
+  check_forward("dot:lhs=2,rhs=2x1x2", {{1, 2}, b}, {19, 22});
+  check_forward("batch_dot:lhs=2x1x2,rhs=2x2x1", {a, b}, {17, 53});
+  check_forward("FullyConnected:data=1x2x2,num_hidden=1", {a, b, {1}}, {71});
+  check_forward("FullyConnected:data=1x2x2,num_hidden=1,flatten=0", {a, {5, 6}, {1}}, {18, 40});
+}
+
+TEST_CASE("BatchNorm uses the biased variance and fixes gamma by default") {
+  const std::vector<Values> inputs = {{1, 5}, {10}, {1}, {2}, {11}};
+  check_forward("BatchNorm:data=2x1,eps=5", inputs, {1 - 2.0 / 3, 1 + 2.0 / 3});
+  check_forward("BatchNorm:data=2x1,eps=5,fix_gamma=0,use_global_stats=1", inputs, {-1.5, 8.5});
+}
+
+TEST_CASE("both sides broadcast and temperature divides") {
+  check_forward("broadcast_mul:lhs=2x1,rhs=3", {{1, 2}, {3, 4, 5}}, {3, 4, 5, 6, 8, 10});
+  check_forward("log_softmax:data=2x1,axis=0,temperature=2", {{0, 2 * std::log(3)}},
+                {std::log(0.25), std::log(0.75)});
+}
+
+TEST_CASE("work and tolerance follow the shapes") {
+  const Case product = case_of("batch_dot:lhs=32x1024x1024,rhs=32x1024x1024");
+  CHECK(product.passes[0].work.flops == doctest::Approx(68.72e9).epsilon(1e-3));
+  CHECK(product.passes[1].work.flops == 2 * product.passes[0].work.flops);
+  CHECK(bytes_moved(product.passes[0]) == 3.0 * 32 * 1024 * 1024 * 4);
+  CHECK(tolerance_for(100'000'000) / tolerance_for(1'000'000) == doctest::Approx(10).epsilon(0.01));
+  CHECK_CONTAINS(case_of("log_softmax:data=10000x1").caveat, "checks nothing");
+}
+
+}  // namespace
+}  // namespace opdiff

@@ -1,0 +1,166 @@
+#include "tests/support/random_cases.hpp"
+
+#include <algorithm>
+#include <map>
+#include <random>
+
+#include "operators/core/error.hpp"
+#include "operators/registry/registry.hpp"
+
+namespace opdiff {
+namespace {
+
+constexpr double kMostBytes = 1e6;
+
+struct Dice {
+  std::mt19937_64 random;
+  std::int64_t largest_extent;
+
+  std::int64_t between(std::int64_t least, std::int64_t most) {
+    return least + static_cast<std::int64_t>(random() % (most - least + 1));
+  }
+  bool coin() { return between(0, 1) == 1; }
+  std::string flag() { return coin() ? "true" : "false"; }
+  std::string pick(const std::vector<std::string>& choices) {
+    return choices[between(0, std::ssize(choices) - 1)];
+  }
+  // Unit extents are where kernels go wrong, so they are common.
+  std::int64_t extent() { return between(0, 4) == 0 ? 1 : between(1, largest_extent); }
+  Shape shape(std::int64_t rank) {
+    Shape extents(rank);
+    for (std::int64_t& each : extents) each = extent();
+    return extents;
+  }
+  std::string extents(std::size_t rank, std::int64_t least, std::int64_t most) {
+    Shape numbers(rank);
+    for (std::int64_t& each : numbers) each = between(least, most);
+    return format_shape(numbers);
+  }
+  std::string axis(const Shape& shape) {
+    return std::to_string(between(-std::ssize(shape), std::ssize(shape) - 1));
+  }
+};
+
+NamedTexts batch_norm(Dice& dice) {
+  const Shape data = dice.shape(dice.between(2, 5));
+  return {{"data", format_shape(data)},
+          {"axis", dice.coin() ? "1" : dice.axis(data)},
+          {"eps", dice.pick({"0.001", "0.01", "0.5"})},
+          {"fix_gamma", dice.flag()},
+          {"use_global_stats", dice.flag()},
+          {"output_mean_var", dice.flag()}};
+}
+
+NamedTexts pooling(Dice& dice) {
+  const Shape data = dice.shape(dice.between(3, 5));
+  const std::size_t rank = data.size() - 2;
+  return {{"data", format_shape(data)},
+          {"kernel", dice.extents(rank, 1, 4)},
+          {"stride", dice.extents(rank, 1, 3)},
+          {"pad", dice.extents(rank, 0, dice.between(0, 2))},
+          {"pool_type", dice.pick({"max", "avg", "sum", "lp"})},
+          {"p_value", dice.pick({"1", "2", "3"})},
+          {"pooling_convention", dice.pick({"valid", "full", "same"})},
+          {"count_include_pad", dice.flag()},
+          {"global_pool", dice.between(0, 15) == 0 ? "true" : "false"}};
+}
+
+NamedTexts fully_connected(Dice& dice) {
+  return {{"data", format_shape(dice.shape(dice.between(1, 4)))},
+          {"num_hidden", std::to_string(dice.extent())},
+          {"no_bias", dice.flag()},
+          {"flatten", dice.flag()}};
+}
+
+NamedTexts product(const Shape& lhs, const Shape& rhs, bool transpose_a, bool transpose_b) {
+  return {{"lhs", format_shape(lhs)},
+          {"rhs", format_shape(rhs)},
+          {"transpose_a", transpose_a ? "1" : "0"},
+          {"transpose_b", transpose_b ? "1" : "0"}};
+}
+
+NamedTexts dot(Dice& dice) {
+  Shape lhs = dice.shape(dice.between(1, 3));
+  Shape rhs = dice.shape(dice.between(1, 3));
+  const bool transpose_a = dice.coin();
+  const bool transpose_b = dice.coin();
+  (transpose_b ? rhs.back() : rhs.front()) = transpose_a ? lhs.front() : lhs.back();
+  return product(lhs, rhs, transpose_a, transpose_b);
+}
+
+NamedTexts batch_dot(Dice& dice) {
+  Shape lhs = dice.shape(dice.between(3, 4));
+  Shape rhs = lhs;
+  const bool transpose_a = dice.coin();
+  const bool transpose_b = dice.coin();
+  rhs.end()[-2] = lhs.back();
+  rhs.back() = dice.extent();
+  if (transpose_a) std::swap(lhs.end()[-2], lhs.back());
+  if (transpose_b) std::swap(rhs.end()[-2], rhs.back());
+  return product(lhs, rhs, transpose_a, transpose_b);
+}
+
+NamedTexts broadcast_mul(Dice& dice) {
+  const Shape full = dice.shape(dice.between(1, 5));
+  NamedTexts params;
+  for (const char* name : {"lhs", "rhs"}) {
+    Shape shape(full.begin() + dice.between(0, dice.coin() ? 0 : std::ssize(full) - 1), full.end());
+    for (std::int64_t& extent : shape) extent = dice.between(0, 3) == 0 ? 1 : extent;
+    params.emplace_back(name, format_shape(shape));
+  }
+  return params;
+}
+
+NamedTexts log_softmax(Dice& dice) {
+  const Shape data = dice.shape(dice.between(1, 4));
+  return {{"data", format_shape(data)},
+          {"axis", dice.axis(data)},
+          {"temperature", dice.pick({"1", "0.5", "0.1", "3"})}};
+}
+
+}  // namespace
+
+Case case_of(const std::string& text) {
+  const CaseRequest request = parse_case(text);
+  const Operator* op = find_operator(request.op);
+  if (op == nullptr) throw InputError("no operator " + request.op);
+  return resolve_case(*op, request.params);
+}
+
+std::vector<Case> random_cases(int count, std::int64_t largest_extent, std::uint64_t seed) {
+  // An operator without an entry here fails every test that uses random cases.
+  const std::map<std::string, NamedTexts (*)(Dice&)> makers = {{"BatchNorm", batch_norm},
+                                                               {"Pooling", pooling},
+                                                               {"FullyConnected", fully_connected},
+                                                               {"dot", dot},
+                                                               {"batch_dot", batch_dot},
+                                                               {"broadcast_mul", broadcast_mul},
+                                                               {"log_softmax", log_softmax}};
+  Dice dice{std::mt19937_64(seed), largest_extent};
+  std::vector<Case> cases;
+  for (const Operator& op : registered_operators()) {
+    for (int made = 0; made < count;) {
+      try {
+        Case candidate = resolve_case(op, makers.at(op.name)(dice));
+        const auto is_it = [&](const Case& other) { return other.text == candidate.text; };
+        if (bytes_moved(candidate.passes.front()) > kMostBytes ||
+            std::any_of(cases.begin(), cases.end(), is_it)) {
+          continue;
+        }
+        cases.push_back(std::move(candidate));
+        ++made;
+      } catch (const InputError&) {
+        continue;  // parameters drawn one by one need not fit together
+      }
+    }
+  }
+  return cases;
+}
+
+std::string suite_text(const std::vector<Case>& cases) {
+  std::string text;
+  for (const Case& each : cases) text += "- " + each.text + "\n";
+  return text;
+}
+
+}  // namespace opdiff

@@ -1,0 +1,131 @@
+// The reference backend, with times and faults as its environment dictates:
+//
+//   SCRIPT_NS          a call's time under --timing kernel
+//   SCRIPT_OP          the one operator that the settings below apply to; by default all
+//   SCRIPT_SLOW_EVERY  every n-th batch takes twice as long
+//   SCRIPT_FAULT       crash, hang, throw, refuse, print, wrong, unwritten, overrun or write-input
+//   SCRIPT_IN_ROUNDS   the fault spares the accuracy check
+//   SCRIPT_ONCE        a file whose creation uses the fault up
+//   SCRIPT_KERNEL, SCRIPT_PREPARE_MS, SCRIPT_MEGABYTES
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+
+#include "operators/backends/reference/reference_backend.hpp"
+#include "operators/core/operator.hpp"
+#include "operators/core/text.hpp"
+
+namespace opdiff {
+namespace {
+
+std::string setting(const std::string& name) {
+  const char* value = std::getenv(("SCRIPT_" + name).c_str());
+  return value == nullptr ? "" : value;
+}
+
+class Scaling : public Prepared {
+ public:
+  explicit Scaling(Call call) : call_(std::move(call)) {}
+  void run() override {
+    const auto factor = static_cast<float>(call_.params.real("factor"));
+    for (std::size_t i = 0; i < element_count(call_.inputs[0].spec); ++i) {
+      call_.outputs[0].floats()[i] = factor * call_.inputs[0].floats()[i];
+    }
+  }
+
+ private:
+  Call call_;
+};
+
+class ScriptedCall : public Prepared {
+ public:
+  ScriptedCall(Call call, std::unique_ptr<Prepared> real)
+      : call_(std::move(call)), real_(std::move(real)), fault_(script("FAULT")) {
+    if (fault_ == "refuse") throw Unsupported("the script refuses");
+    usleep(1000 * number("PREPARE_MS"));
+    ballast_.assign(number("MEGABYTES") * 1'000'000, 'x');
+  }
+
+  // Preparation uploads once, and the accuracy check again.
+  void upload() override { ++uploads_; }
+  std::string kernel() const override { return script("KERNEL"); }
+
+  void run() override {
+    float* const output = call_.outputs[0].floats();
+    const std::size_t count = element_count(call_.outputs[0].spec);
+    const float poison = output[count - 1];
+    real_->run();
+    if (!is_faulty()) return;
+    if (fault_ == "crash") (void)std::raise(SIGSEGV);
+    if (fault_ == "hang") pause();
+    if (fault_ == "throw") throw std::runtime_error("the script throws");
+    if (fault_ == "print") (void)std::puts(std::string(100'000, 'x').c_str());
+    if (fault_ == "wrong") output[count - 1] += 0.5F;
+    if (fault_ == "unwritten") output[count - 1] = poison;
+    if (fault_ == "overrun") output[count] = 0;
+    if (fault_ == "write-input") call_.inputs[0].floats()[0] = 0;
+  }
+
+  std::optional<std::int64_t> run_on_device_clock_ns(std::int64_t calls) override {
+    const auto call_ns = parse_integer(setting("NS"));
+    if (!call_ns) return std::nullopt;
+    run();
+    const std::int64_t period = number("SLOW_EVERY");
+    return calls * *call_ns * (period > 0 && ++batches_ % period == 0 ? 2 : 1);
+  }
+
+ private:
+  std::string script(const std::string& name) const {
+    return setting("OP").empty() || setting("OP") == call_.op ? setting(name) : "";
+  }
+  std::int64_t number(const std::string& name) const {
+    return parse_integer(script(name)).value_or(0);
+  }
+  bool is_faulty() const {
+    if (fault_.empty() || (uploads_ > 1 && !setting("IN_ROUNDS").empty())) return false;
+    return setting("ONCE").empty() || open(setting("ONCE").c_str(), O_CREAT | O_EXCL, 0600) >= 0;
+  }
+
+  Call call_;
+  std::unique_ptr<Prepared> real_;
+  std::string fault_;
+  std::string ballast_;
+  std::int64_t batches_ = 0;
+  int uploads_ = 0;
+};
+
+class ScriptedBackend : public ReferenceBackend {
+ public:
+  BuildIdentity identify() override { return {.backend = "scripted", .version = "1"}; }
+
+  std::unique_ptr<Prepared> prepare(const Call& call) override {
+    if (call.op != "scale")
+      return std::make_unique<ScriptedCall>(call, ReferenceBackend::prepare(call));
+    return std::make_unique<ScriptedCall>(call, std::make_unique<Scaling>(call));
+  }
+
+  std::vector<Operator> own_operators() override {
+    return {{.name = "scale",
+             .summary = "data times a factor",
+             .params = {{"data"}, {"factor", ParamKind::real, Presence::optional, "2"}},
+             .describe = [](Params& params) {
+               return Signature{.inputs = {{"data", params.shape("data")}},
+                                .outputs = {{"output", params.shape("data")}},
+                                .forward = {1, tolerance_for(1)},
+                                .backward = {},
+                                .has_backward = false};
+             }}};
+  }
+};
+
+}  // namespace
+}  // namespace opdiff
+
+int main() {
+  opdiff::ScriptedBackend backend;
+  return opdiff::serve(backend);
+}
