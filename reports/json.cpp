@@ -44,6 +44,13 @@ Json row_json(const RunRecord& run, const RowResult& row) {
   add_sides("_kernel", [](auto& side) { return or_null(side.kernel); });
   add_sides("_first_call_ns", [](auto& side) { return or_null(side.first_call_ns); });
   add_sides("_peak_bytes", [](auto& side) { return or_null(side.peak_bytes); });
+  add_sides("_modes_ns", [](auto& side) {
+    const auto modes = timing_modes_of(side);
+    if (!modes) return Json();
+    return Json{{"kernel", modes->kernel_ns},
+                {"call", modes->call_ns},
+                {"end-to-end", modes->end_to_end_ns}};
+  });
   json["threads"] = row.threads;
   json["flops"] = row.flops;
   json["bytes"] = row.bytes;

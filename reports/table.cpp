@@ -79,6 +79,12 @@ void add_details(Grid& grid, const RunRecord& run, const RowResult& row) {
     if (parts.empty()) continue;
     const std::string label = run.builds.size() > 1 ? name_of(kSides.at(index)) : "";
     grid.push_back({{fmt::format("    {:<6}{}", label, join(parts, ", ")), Ink::dim}});
+    const auto modes = timing_modes_of(side);
+    if (!modes || (!row.sides[kBase].modes && !row.sides[kNew].modes)) continue;
+    grid.push_back(
+        {{fmt::format("{:10}kernel {}, call {}, end-to-end {}", "", format_time(modes->kernel_ns),
+                      format_time(modes->call_ns), format_time(modes->end_to_end_ns)),
+          Ink::dim}});
   }
   if (row.rounds == 0) return;
   grid.push_back({{fmt::format("          {}, tolerance {}", counted(row.rounds, "round"),

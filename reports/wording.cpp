@@ -52,6 +52,11 @@ std::string format_rate(const RowResult& row, const std::optional<double>& call_
                      is_arithmetic ? "GFLOP/s" : "GB/s");
 }
 
+std::optional<TimingModes> timing_modes_of(const SideResult& side) {
+  if (side.modes || !side.call_ns) return side.modes;
+  return TimingModes{*side.call_ns, *side.call_ns, *side.call_ns};
+}
+
 std::string inputs_of(const RowResult& row) {
   const auto colon = row.case_text.find(':');
   return colon == std::string::npos ? "" : join(split(row.case_text.substr(colon + 1), ','), " ");
@@ -65,6 +70,9 @@ std::string build_label(const RunRecord& run, std::size_t side) {
     traits.push_back(build.version);
   }
   if (build.device != "cpu") traits.push_back(build.device);
+  for (const auto& [name, value] : build.details) {
+    if (name == "gpu") traits.push_back(value);
+  }
   for (const auto& variable : build.environment) {
     if (std::count(partner.environment.begin(), partner.environment.end(), variable) == 0 &&
         build.backend == partner.backend) {

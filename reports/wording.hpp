@@ -23,6 +23,9 @@ std::string format_factor(const std::optional<double>& ratio);
 // GFLOP/s for a row that is mostly arithmetic, else GB/s.
 std::string format_rate(const RowResult& row, const std::optional<double>& call_ns);
 
+// A side that makes no copies has one time for all three modes.
+std::optional<TimingModes> timing_modes_of(const SideResult& side);
+
 // "lhs=8x4 rhs=4x2"
 std::string inputs_of(const RowResult& row);
 

@@ -15,8 +15,9 @@ namespace {
 constexpr std::size_t kGuardElements = kGuardBytes / sizeof(float);
 
 // A multiple of every common page size.
+constexpr std::size_t kAlignment = 65536;
+
 std::size_t slot_bytes(const TensorSpec& tensor) {
-  constexpr std::size_t kAlignment = 65536;
   return (size_bytes(tensor) + kGuardBytes + kAlignment - 1) / kAlignment * kAlignment;
 }
 
@@ -68,7 +69,20 @@ Arena::Arena(std::size_t kept_bytes)
           open(("/proc/self/fd/" + std::to_string(inputs_.get())).c_str(), O_RDONLY | O_CLOEXEC),
           "cannot reopen shared memory")),
       outputs_(make_memfd("opdiff-outputs")),
-      kept_limit_bytes_(kept_bytes) {}
+      kept_limit_bytes_(kept_bytes) {
+  grow(inputs_, inputs_end_ = stopped_ns_.size() * kAlignment);
+}
+
+std::int64_t Arena::stopped_time_offset(std::size_t side) {
+  return static_cast<std::int64_t>(side * kAlignment);
+}
+
+void Arena::add_stopped_time(std::size_t side, std::int64_t ns) {
+  std::int64_t& total_ns = stopped_ns_.at(side);
+  total_ns += ns;
+  checked(pwrite(inputs_.get(), &total_ns, sizeof total_ns, stopped_time_offset(side)),
+          "cannot write to shared memory");
+}
 
 std::vector<PlacedTensor> Arena::place(const std::string& owner,
                                        const std::vector<TensorSpec>& tensors) {

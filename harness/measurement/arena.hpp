@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <span>
@@ -45,6 +46,11 @@ class Arena {
 
   TensorView view(const PlacedTensor& tensor) const;
 
+  // The inputs' file starts with a running total for each side, of the time it was stopped in
+  // mid-call.
+  static std::int64_t stopped_time_offset(std::size_t side);
+  void add_stopped_time(std::size_t side, std::int64_t ns);
+
  private:
   struct KeptInput {
     std::size_t offset = 0;
@@ -64,6 +70,7 @@ class Arena {
   std::size_t inputs_end_ = 0;
   std::size_t outputs_end_ = 0;
   std::uint64_t uses_ = 0;
+  std::array<std::int64_t, 2> stopped_ns_{};
 };
 
 }  // namespace opdiff

@@ -2,30 +2,32 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 
 #include "harness/model/units.hpp"
 
 namespace opdiff {
 namespace {
 
-double knob(const char* name, double fallback) {
-  const char* v = std::getenv(name);
-  return v ? std::atof(v) : fallback;
-}
-
+// The lengths were tuned on the quick suite, for the least wall time to a verdict. Longer rounds
+// gain little: what is left of the noise then is each process's own bias.
 constexpr double kLeastBatchTicks = 1000;
-const double kLeastBatchNs = knob("K_BATCH", 50) * kMicrosecondNs;
-const double kSettlingNs = knob("K_SETTLE", 1000) * kMicrosecondNs;
-const double kSideNs = knob("K_SIDE", 8000) * kMicrosecondNs;
-const int kLeastTurns = static_cast<int>(knob("K_LEAST", 2));
-const int kMostTurns = static_cast<int>(knob("K_MOST", 24));
+constexpr double kLeastBatchNs = 50 * kMicrosecondNs;
+constexpr double kSideNs = 4 * kMillisecondNs;
+constexpr int kMostTurns = 16;
+constexpr double kTunedThreshold = 0.03;
 constexpr double kSwitchNs = 50 * kMicrosecondNs;
-
-// Beyond this a call brings its own caches up to temperature within a hundredth of its time.
-const double kSelfWarmingNs = knob("K_SELF", 100) * kMicrosecondNs;
-// Beyond this a second call a side costs more than another fresh pair, and tells less.
+constexpr double kWarmupNs = kMillisecondNs;
+// The sides share their tensors, so a turn finds those warm. Only a call shorter than this notices
+// that its code and page tables are not, and gets a warm-up before every turn.
+constexpr double kShortCallNs = 250 * kMicrosecondNs;
+// A short call on some megabytes lives in the last-level cache, and takes this many to settle
+// there.
+constexpr std::int64_t kSettlingCalls = 20;
+constexpr int kPatientRounds = 12;
+// From here a call is timed in slices. Each costs some tens of microseconds, on both sides.
 constexpr double kLongCallNs = 20 * kMillisecondNs;
+constexpr double kLeastSliceNs = 4 * kMillisecondNs;
+constexpr double kLongestSliceNs = 20 * kMillisecondNs;
 // Beyond this even the first call's extra work is small beside the call.
 constexpr double kVeryLongCallNs = 200 * kMillisecondNs;
 // Past this ratio equal counts would spend the budget on the slower side, for a change that needs
@@ -50,17 +52,29 @@ BatchPlan plan_batches(const BatchNeeds& needs) {
     plan.calls[side] = calls_to_fill(least_batch_ns, call_ns);
     // A cold call is timed alone, so more of them add no ticks to a reading.
     if (needs.cold) plan.calls[side] = std::min<std::int64_t>(plan.calls[side], 8);
-    plan.turn_warmup[side] = needs.cold || call_ns >= kSelfWarmingNs ? 0 : plan.calls[side];
+    plan.turn_warmup[side] = needs.cold || call_ns >= kShortCallNs ? 0 : plan.calls[side];
     // A change seen in first calls might be one of set-up, so it is looked at again warm.
     const bool skips_warmup = call_ns >= kVeryLongCallNs && (is_lopsided || !needs.looks_changed);
-    plan.first_warmup[side] = skips_warmup ? 0 : calls_to_fill(kSettlingNs, call_ns);
+    plan.first_warmup[side] = skips_warmup ? 0
+                                           : std::max(calls_to_fill(kWarmupNs, call_ns),
+                                                      call_ns < kShortCallNs ? kSettlingCalls : 0);
     longest_batch_ns =
         std::max(longest_batch_ns, static_cast<double>(plan.calls[side]) * needs.call_ns[side]);
   }
-  if (longest_batch_ns >= kLongCallNs) return plan;
-  const double care = std::clamp(0.03 / needs.threshold, 0.5, knob("K_CARE", 3));
-  const double turns = care * std::min<double>(kSideNs / longest_batch_ns, kMostTurns);
-  plan.turns = std::max(kLeastTurns, 2 * static_cast<int>(std::lround(turns / 2)));
+  // A row that stays undecided is a noisy one, and gets more calls for each start-up and warm-up.
+  const int persistence = needs.rounds < kPatientRounds       ? 1
+                          : needs.rounds < 2 * kPatientRounds ? 2
+                                                              : 4;
+  if (longest_batch_ns >= kLongCallNs) {
+    if (is_lopsided) return plan;
+    plan.slice_ns = std::clamp(quickest_ns / 16, kLeastSliceNs, kLongestSliceNs);
+    if (longest_batch_ns < kVeryLongCallNs) plan.turns = persistence;
+    return plan;
+  }
+  const double turn_ns = longest_batch_ns * (plan.turn_warmup[kBase] > 0 ? 2 : 1);
+  const double care = std::clamp(kTunedThreshold / needs.threshold, 0.5, 3.0);
+  const double turns = care * std::min<double>(kSideNs / turn_ns, kMostTurns);
+  plan.turns = std::max(2 * persistence, 2 * static_cast<int>(std::lround(turns / 2)));
   return plan;
 }
 

@@ -15,6 +15,7 @@ struct BatchPlan {
   Sides<std::int64_t> first_warmup{0, 0};  // calls before a side's first turn
   Sides<std::int64_t> turn_warmup{0, 0};   // and before each later one
   int turns = 1;                           // for each side, of one batch each
+  double slice_ns = 0;  // above 0: the sides make each batch at once, in slices of this length
 };
 
 struct BatchNeeds {
@@ -23,6 +24,7 @@ struct BatchNeeds {
   double threshold = 0.03;
   bool cold = false;
   bool looks_changed = false;
+  int rounds = 0;  // so far
 };
 
 BatchPlan plan_batches(const BatchNeeds& needs);

@@ -49,7 +49,8 @@ FirstCall make_first_call(const Rig& rig, Worker& worker, const Row& row, const 
   const std::optional<MemoryUse> before = worker.memory_use();
   const std::int64_t start_ns = now_ns();
   const Ready ready = worker.prepare(program);
-  FirstCall first{ready.kernel, 0, 0, static_cast<double>(now_ns() - start_ns), std::nullopt};
+  FirstCall first{ready.kernel,        0, 0, static_cast<double>(now_ns() - start_ns), std::nullopt,
+                  ready.copies_tensors};
 
   rig.arena.reset_written(row.case_text, program);
   worker.upload();

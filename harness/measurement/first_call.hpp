@@ -17,6 +17,7 @@ struct FirstCall {
   double total_ns = 0;         // with the library's preparation
   double prepare_wall_ns = 0;  // with the mapping of tensors too
   std::optional<double> peak_bytes;
+  bool copies_tensors = false;
 };
 
 // Prepares the row, poisons its outputs and calls it once, leaving the results to be checked.

@@ -6,6 +6,7 @@
 
 #include "harness/measurement/accuracy.hpp"
 #include "harness/measurement/first_call.hpp"
+#include "harness/statistics/sign_test.hpp"
 #include "harness/system/log.hpp"
 #include "operators/core/enum_names.hpp"
 
@@ -65,6 +66,17 @@ double steady_estimate_ns(const Rig& rig, Worker& worker, double first_ns) {
   return static_cast<double>(*std::min_element(batches_ns.begin(), batches_ns.end()));
 }
 
+TimingModes time_each_mode(Worker& worker, double first_ns) {
+  const auto call_ns = [&](Timing timing) {
+    const std::int64_t calls = std::clamp<std::int64_t>(
+        static_cast<std::int64_t>(kMillisecondNs / std::max(first_ns, 1.0)), 1, 32);
+    const std::vector<std::int64_t> batches_ns =
+        worker.time_batches_ns({.batches = 3, .calls = calls, .timing = timing}, first_ns);
+    return median({batches_ns.begin(), batches_ns.end()}) / static_cast<double>(calls);
+  };
+  return {call_ns(Timing::kernel), call_ns(Timing::call), call_ns(Timing::end_to_end)};
+}
+
 void inspect_side(Rig& rig, RowState& state, Side side, KeptWorker& kept,
                   Expectation& expectation) {
   const Row& row = state.row;
@@ -94,6 +106,8 @@ void inspect_side(Rig& rig, RowState& state, Side side, KeptWorker& kept,
   check_outputs(rig, row, program, side, expectation, result);
   rig.profile.charge("checking accuracy");
   state.call_estimate_ns[side] = std::max(1.0, steady_estimate_ns(rig, worker, first.call_ns));
+  if (first.copies_tensors && rig.builds.size() > 1)
+    result.modes = time_each_mode(worker, first.call_ns);
   state.overhead_ns += first.prepare_wall_ns;
   worker.release();
   worker.pause();

@@ -34,6 +34,11 @@ class WorkerPair {
   void discard();
   Worker& turn_to(Side side);
   Sides<Side> random_order();
+  TimingRequest request_for(Side side, const BatchPlan& plan, std::int64_t warmup_calls) const;
+  void take_turns(const BatchPlan& plan, const Sides<double>& call_estimate_ns,
+                  RoundSample& sample);
+  void take_slices(const BatchPlan& plan, const Sides<double>& call_estimate_ns,
+                   RoundSample& sample);
   void time_row(const Row& row, const BatchPlan& plan, const Sides<double>& call_estimate_ns,
                 RoundSample& sample);
 

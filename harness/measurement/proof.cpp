@@ -19,7 +19,8 @@ std::pair<std::string, std::string> split_assignment(const std::string& text) {
 NamedTexts recorded_environment(const Build& build, int threads) {
   constexpr std::array kPrefixes = {"DNNL_",     "ONEDNN_", "OMP_",       "GOMP_",
                                     "KMP_",      "MKL_",    "OPENBLAS_",  "MALLOC_",
-                                    "GLIBC_TUN", "TBB_",    "LD_PRELOAD", "LD_LIBRARY_PATH"};
+                                    "GLIBC_TUN", "TBB_",    "LD_PRELOAD", "LD_LIBRARY_PATH",
+                                    "CUDA_",     "CUDNN_",  "CUBLAS",     "NVIDIA_TF32"};
   std::map<std::string, std::string> variables;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string text = *entry;
@@ -30,6 +31,7 @@ NamedTexts recorded_environment(const Build& build, int threads) {
   }
   for (const auto& [name, value] : worker_environment(build, threads)) variables[name] = value;
   variables.erase(kProtocolVariable);
+  variables.erase(kDeviceVariable);
   return {variables.begin(), variables.end()};
 }
 

@@ -36,7 +36,8 @@ BatchPlan plan_for(const Rig& rig, const RowState& state) {
   return plan_batches({state.call_estimate_ns,
                        std::max(rig.builds[kBase].tick_ns, rig.builds[kNew].tick_ns),
                        rig.settings.threshold, rig.settings.cold,
-                       state.result.rounds >= 3 && std::abs(apparent_change(rig, state)) >= 1});
+                       state.result.rounds >= 3 && std::abs(apparent_change(rig, state)) >= 1,
+                       state.result.rounds});
 }
 
 RowLoad load_of(const Rig& rig, const RowState& state) {

@@ -44,6 +44,21 @@ void show_judgement(RowResult& result, const Judgement& judgement) {
           : "");
 }
 
+// Such rounds count like any other: dropping them would let the machine choose the sample.
+void note_disturbances(RowState& state, const RoundSample& sample) {
+  std::vector<std::string> parts;
+  for (const Side side : kSides) {
+    if (!sample.disturbances[side].empty()) {
+      ++state.disturbed_rounds[side];
+      state.last_disturbance[side] = sample.disturbances[side];
+    }
+    if (state.disturbed_rounds[side] == 0) continue;
+    parts.push_back(fmt::format("in {} of {} rounds of {}, {}", state.disturbed_rounds[side],
+                                state.result.rounds, name_of(side), state.last_disturbance[side]));
+  }
+  set_note(state.result, NoteKind::disturbed, join(parts, "; "));
+}
+
 }  // namespace
 
 std::vector<RowState> initial_states(const std::vector<Row>& rows) {
@@ -100,6 +115,7 @@ void add_round(RowState& state, const RoundSample& sample, double threshold) {
   RowResult& result = state.result;
   const std::optional<Observation>& observation = state.observations.emplace_back(observe(sample));
   ++result.rounds;
+  note_disturbances(state, sample);
   if (observation) state.call_estimate_ns = observation->call_ns;
   if (const auto side = sample.failed_side) {
     ++result.failed_rounds;

@@ -15,6 +15,8 @@ struct RowState {
   Observations observations = {};
   Verdict speed_verdict = Verdict::unsure;  // a wrong row has one too
   Sides<int> failures{};
+  Sides<int> disturbed_rounds{};
+  Sides<std::string> last_disturbance{};
 
   // These steer the schedule and the batches, and never the verdict.
   Sides<double> call_estimate_ns{};

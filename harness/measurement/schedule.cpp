@@ -15,6 +15,17 @@ constexpr double kUsualRounds = 20;
 // Rows this many start-ups ahead of the neediest still join its round, to share the start-up.
 constexpr double kStartsOfSlack = 4;
 
+// No row can be flagged before its fewest rounds. While those of all rows take no more than this
+// part of what is left, a costly row does not wait for the cheap ones to catch up with it.
+constexpr double kFirstRoundsPart = 0.6;
+
+double first_rounds_ns(const std::vector<RowLoad>& rows) {
+  double total_ns = 0;
+  for (const RowLoad& row : rows)
+    total_ns += row.visit_ns * std::max(0, row.rounds_to_flag - row.rounds);
+  return total_ns;
+}
+
 // The time spent by the moment that every row has had `level_ns` or been decided.
 double spent_at_level_ns(const std::vector<RowLoad>& rows, double start_ns, double level_ns) {
   double spent_ns = 0;
@@ -48,13 +59,15 @@ std::vector<std::size_t> rows_for_next_round(const std::vector<RowLoad>& open, d
   for (const RowLoad& row : open) pool_ns += row.charged_ns;
   double ceiling_ns = pool_ns / static_cast<double>(2 * std::max<std::size_t>(open.size(), 1));
 
+  const bool affords_first_rounds = first_rounds_ns(open) <= kFirstRoundsPart * left_ns;
   double round_ns = start_ns;
   for (const std::size_t i : neediest) {
     if (round_ns + open[i].visit_ns > left_ns) continue;
     if (chosen.empty()) {
       ceiling_ns = std::max(ceiling_ns, charge_after(i) + kStartsOfSlack * start_ns);
     }
-    if (charge_after(i) > ceiling_ns) break;
+    const bool is_owed = affords_first_rounds && open[i].rounds < open[i].rounds_to_flag;
+    if (charge_after(i) > ceiling_ns && !is_owed) continue;
     round_ns += open[i].visit_ns;
     chosen.push_back(i);
   }

@@ -63,6 +63,7 @@ bool is_running(pid_t pid) {
 
 NamedTexts worker_environment(const Build& build, int threads) {
   NamedTexts environment = {{kProtocolVariable, std::to_string(kProtocolVersion)},
+                            {kDeviceVariable, build.spec.device},
                             {"OMP_NUM_THREADS", std::to_string(threads)}};
   if (build.binds_openmp_threads) {
     std::vector<std::string> places;
@@ -108,14 +109,24 @@ Ready Worker::prepare(const Program& program) {
   requests.push_back({"prepare"});
   const Message ready = ask(requests, "ready");
   return {tidy(ready.find("kernel").value_or("")),
-          parse_real(ready.find("prepare_ns").value_or("")).value_or(0)};
+          parse_real(ready.find("prepare_ns").value_or("")).value_or(0),
+          ready.find("sliceable") == "1", ready.find("copies") == "1"};
 }
 
 std::vector<std::int64_t> Worker::time_batches_ns(const TimingRequest& request,
                                                   double expected_call_ns) {
+  begin_timing(request);
+  return end_timing(request, expected_call_ns);
+}
+
+std::vector<std::int64_t> Worker::end_timing(const TimingRequest& request,
+                                             double expected_call_ns) {
   const std::int64_t further_calls = request.warmup_calls + request.batches * request.calls - 1;
-  const Message reply = ask({timing_message(request)}, "times",
-                            4 * expected_call_ns * static_cast<double>(further_calls));
+  const Message reply =
+      receive(timeout_ns_ +
+              4 * expected_call_ns * static_cast<double>(std::max<std::int64_t>(further_calls, 0)));
+  require_verb(reply, "times");
+  if (const auto cause = reply.find("disturbed")) disturbance_ = tidy(*cause);
   std::vector<std::int64_t> batches_ns;
   for (const std::string& text : reply.every("ns")) {
     batches_ns.push_back(parse_integer(text).value_or(-1));
@@ -146,6 +157,10 @@ void Worker::pause() {
   for (int attempt = 0; attempt < 1000 && is_running(*serving_pid_); ++attempt) usleep(20);
 }
 
+void Worker::resume() {
+  if (std::exchange(is_paused_, false)) process_->resume();
+}
+
 std::optional<MemoryUse> Worker::memory_use() const {
   if (!serving_pid_) return std::nullopt;
   const std::string status = read_file(fmt::format("/proc/{}/status", *serving_pid_));
@@ -161,7 +176,7 @@ void Worker::send(const std::vector<Message>& requests) {
   hello();
   std::string text;
   for (const Message& request : requests) text += encode(request);
-  if (std::exchange(is_paused_, false)) process_->resume();
+  resume();
   for (std::string_view rest = text; !rest.empty();) {
     const ssize_t count = ::send(channel_.get(), rest.data(), rest.size(), MSG_NOSIGNAL);
     if (count >= 0) {
@@ -177,15 +192,15 @@ void Worker::send(const std::vector<Message>& requests) {
   }
 }
 
-Message Worker::receive(double patience_ns) {
-  const std::int64_t start_ns = now_ns();
+bool Worker::answers_within(double patience_ns) {
+  const std::int64_t end_ns = now_ns() + static_cast<std::int64_t>(patience_ns);
   while (unread_.find('\n') == std::string::npos) {
-    const double left_ms =
-        (patience_ns - static_cast<double>(now_ns() - start_ns)) / kMillisecondNs;
+    const std::int64_t left_ns = std::max<std::int64_t>(end_ns - now_ns(), 0);
+    const timespec left{left_ns / 1'000'000'000, left_ns % 1'000'000'000};
     std::array<pollfd, 3> watched = {{{channel_.get(), POLLIN, 0},
                                       {output_is_open_ ? process_->output_fd() : -1, POLLIN, 0},
                                       {interrupt_fd(), POLLIN, 0}}};
-    poll(watched.data(), watched.size(), static_cast<int>(std::clamp(left_ms + 1, 0.0, 1e9)));
+    ppoll(watched.data(), watched.size(), &left, nullptr);
     throw_if_interrupted();
     if (watched[1].revents != 0) collect_output();
     if (watched[0].revents != 0 && !read_available(channel_.get(), unread_, std::string::npos)) {
@@ -194,10 +209,15 @@ Message Worker::receive(double patience_ns) {
     if (unread_.size() > kLongestMessage) {
       throw WorkerFault(FaultKind::error, "broke the protocol: a message is over 1 MiB");
     }
-    if (left_ms < 0 && unread_.find('\n') == std::string::npos) {
-      throw WorkerFault(FaultKind::hang, "hung: no answer within " + format_duration(timeout_ns_) +
-                                             " (--timeout sets that)");
-    }
+    if (left_ns == 0) break;
+  }
+  return unread_.find('\n') != std::string::npos;
+}
+
+Message Worker::receive(double patience_ns) {
+  if (!answers_within(patience_ns)) {
+    throw WorkerFault(FaultKind::hang, "hung: no answer within " + format_duration(timeout_ns_) +
+                                           " (--timeout sets that)");
   }
   const std::size_t end = unread_.find('\n');
   Message message = decode(std::string_view(unread_).substr(0, end));
@@ -205,10 +225,9 @@ Message Worker::receive(double patience_ns) {
   return message;
 }
 
-Message Worker::ask(const std::vector<Message>& requests, const std::string& reply_verb,
-                    double extra_ns) {
+Message Worker::ask(const std::vector<Message>& requests, const std::string& reply_verb) {
   send(requests);
-  Message reply = receive(timeout_ns_ + extra_ns);
+  Message reply = receive(timeout_ns_);
   require_verb(reply, reply_verb);
   return reply;
 }

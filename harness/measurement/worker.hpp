@@ -6,6 +6,7 @@
 #include <optional>
 #include <stdexcept>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "harness/builds/build.hpp"
@@ -28,6 +29,8 @@ struct WorkerFault : std::runtime_error {
 struct Ready {
   std::string kernel;
   double prepare_ns = 0;
+  bool is_sliceable = false;
+  bool copies_tensors = false;
 };
 
 struct MemoryUse {
@@ -46,6 +49,12 @@ class Worker {
 
   Ready prepare(const Program& program);
   std::vector<std::int64_t> time_batches_ns(const TimingRequest& request, double expected_call_ns);
+  // The same in two halves, between which the worker may be paused and resumed.
+  void begin_timing(const TimingRequest& request) { send({timing_message(request)}); }
+  bool answers_within(double patience_ns);
+  std::vector<std::int64_t> end_timing(const TimingRequest& request, double expected_call_ns);
+  // What the worker last said had disturbed its batches, since the last call of this.
+  std::string take_disturbance() { return std::exchange(disturbance_, ""); }
   void upload() { ask({{"upload"}}, "done"); }
   void download() { ask({{"download"}}, "done"); }
   void release() { ask({{"release"}}, "done"); }
@@ -53,6 +62,8 @@ class Worker {
 
   // An idle thread pool spins, and would take cores from the other side.
   void pause();
+  void resume();
+  double timeout_ns() const { return timeout_ns_; }
 
   // Lets the kernel tear the process down while the caller goes on.
   void kill() const { process_->kill(); }
@@ -65,8 +76,7 @@ class Worker {
  private:
   void send(const std::vector<Message>& requests);
   Message receive(double patience_ns);
-  Message ask(const std::vector<Message>& requests, const std::string& reply_verb,
-              double extra_ns = 0);
+  Message ask(const std::vector<Message>& requests, const std::string& reply_verb);
   bool collect_output();
   [[noreturn]] void report_end();
 
@@ -78,6 +88,7 @@ class Worker {
   std::optional<pid_t> serving_pid_;  // not the child itself, behind a wrapper script
   bool is_paused_ = false;
   bool output_is_open_ = true;
+  std::string disturbance_;
   std::string unread_;
   std::string output_tail_;
   std::size_t printed_bytes_ = 0;

@@ -45,17 +45,25 @@ enum class NoteKind {
   intermittent,
   two_modes,
   failed_rounds,
+  disturbed,
   printed,
   undecided,
 };
 inline std::vector<std::string> names_of(NoteKind /*tag*/) {
-  return {"weak_check",   "kernel_changed", "reference_kernel", "first_call_grew", "memory_grew",
-          "intermittent", "two_modes",      "failed_rounds",    "printed",         "undecided"};
+  return {"weak_check",  "kernel_changed", "reference_kernel", "first_call_grew",
+          "memory_grew", "intermittent",   "two_modes",        "failed_rounds",
+          "disturbed",   "printed",        "undecided"};
 }
 
 struct Note {
   NoteKind kind;
   std::string text;
+};
+
+struct TimingModes {
+  double kernel_ns = 0;
+  double call_ns = 0;
+  double end_to_end_ns = 0;
 };
 
 struct SideResult {
@@ -66,6 +74,8 @@ struct SideResult {
   std::optional<double> call_ns;
   std::optional<double> first_call_ns;  // preparation and the first call, in a fresh process
   std::optional<double> peak_bytes;     // beyond the tensors, in a fresh process
+  // One look at each --timing mode, for a side that copies its tensors. For any other they are one.
+  std::optional<TimingModes> modes = {};
 };
 
 struct RowResult {

@@ -12,9 +12,10 @@ namespace opdiff {
 struct RoundSample {
   Sides<std::int64_t> calls{1, 1};  // in each batch
   Sides<std::vector<std::int64_t>> batches_ns;
-  std::string order;  // 'b' or 'n' for each batch, as they ran
+  std::string order;  // 'b' or 'n' for each batch as they ran, or 's' for one of each, in slices
   std::optional<Side> failed_side;
   std::string failure;
+  Sides<std::string> disturbances = {};  // such as throttling
 };
 
 }  // namespace opdiff

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "harness/statistics/sign_test.hpp"
+
 namespace opdiff {
 namespace {
 
@@ -36,9 +38,10 @@ std::optional<Observation> observe(const RoundSample& sample) {
   if (sample.failed_side) return std::nullopt;
   const std::vector<double> base_ns = times_per_call_ns(sample, kBase);
   const std::vector<double> new_ns = times_per_call_ns(sample, kNew);
-  const Sides<double> typical_ns = {mean_of_faster_half(base_ns), mean_of_faster_half(new_ns)};
-  return Observation{std::log(typical_ns[kNew] / typical_ns[kBase]),
-                     std::log(mean(new_ns) / mean(base_ns)), typical_ns};
+
+  return Observation{std::log(mean_of_faster_half(new_ns) / mean_of_faster_half(base_ns)),
+                     std::log(mean(new_ns) / mean(base_ns)),
+                     {median(base_ns), median(new_ns)}};
 }
 
 }  // namespace opdiff

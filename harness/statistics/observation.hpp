@@ -9,9 +9,9 @@ namespace opdiff {
 // What a round says of a row. Swapping the sides negates both ratios, so between identical builds
 // their signs are coin tosses whatever the noise.
 struct Observation {
-  double typical = 0;  // log of new over base time, for undisturbed batches
-  double total = 0;    // the same for all batches together
-  Sides<double> call_ns{};
+  double typical = 0;       // log of new over base time, for undisturbed batches
+  double total = 0;         // the same for all batches together
+  Sides<double> call_ns{};  // of the median batch, which is nearest to what other tools report
 };
 
 // Nothing for a failed round.

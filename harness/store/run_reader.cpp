@@ -44,6 +44,13 @@ BuildRecord build_from(const SqlRow& row) {
           map_from_column(row.text("file_hashes"))};
 }
 
+std::optional<TimingModes> modes_from(const SqlRow& row, const std::string& side) {
+  const auto kernel_ns = row.real(side + "_kernel_mode_ns");
+  if (!kernel_ns) return std::nullopt;
+  return TimingModes{*kernel_ns, row.real(side + "_call_mode_ns").value_or(0),
+                     row.real(side + "_end_to_end_mode_ns").value_or(0)};
+}
+
 SideResult side_from(const SqlRow& row, const std::string& side) {
   const std::string status = row.text(side + "_status");
   return {status.empty() ? std::nullopt : std::optional(parse_name<Status>(status, "status")),
@@ -52,7 +59,8 @@ SideResult side_from(const SqlRow& row, const std::string& side) {
           row.real(side + "_error"),
           row.real(side + "_ns"),
           row.real(side + "_first_call_ns"),
-          row.real(side + "_peak_bytes")};
+          row.real(side + "_peak_bytes"),
+          modes_from(row, side)};
 }
 
 RowResult result_from(const SqlRow& row) {

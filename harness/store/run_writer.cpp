@@ -147,6 +147,10 @@ void RunWriter::write_result(const Update& update) {
                                    {name + "_ns", result.call_ns},
                                    {name + "_first_call_ns", result.first_call_ns},
                                    {name + "_peak_bytes", result.peak_bytes}});
+    if (!result.modes) continue;
+    columns.insert(columns.end(), {{name + "_kernel_mode_ns", result.modes->kernel_ns},
+                                   {name + "_call_mode_ns", result.modes->call_ns},
+                                   {name + "_end_to_end_mode_ns", result.modes->end_to_end_ns}});
   }
   database_.insert("REPLACE INTO results", columns);
 
@@ -162,7 +166,9 @@ void RunWriter::write_result(const Update& update) {
                     {"base_batches_ns", to_json_column(round.batches_ns[kBase])},
                     {"new_batches_ns", to_json_column(round.batches_ns[kNew])},
                     {"failed_side", name_or_null(round.failed_side)},
-                    {"failure", text_or_null(round.failure)}});
+                    {"failure", text_or_null(round.failure)},
+                    {"base_disturbance", text_or_null(round.disturbances[kBase])},
+                    {"new_disturbance", text_or_null(round.disturbances[kNew])}});
 }
 
 }  // namespace opdiff

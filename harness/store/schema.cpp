@@ -82,8 +82,10 @@ CREATE TABLE results (
   notes TEXT NOT NULL,  -- JSON object, from kind to text
   base_status TEXT, base_reason TEXT, base_kernel TEXT, base_error REAL,
   base_ns REAL, base_first_call_ns REAL, base_peak_bytes REAL,
+  base_kernel_mode_ns REAL, base_call_mode_ns REAL, base_end_to_end_mode_ns REAL,
   new_status TEXT, new_reason TEXT, new_kernel TEXT, new_error REAL,
   new_ns REAL, new_first_call_ns REAL, new_peak_bytes REAL,
+  new_kernel_mode_ns REAL, new_call_mode_ns REAL, new_end_to_end_mode_ns REAL,
   PRIMARY KEY (run_id, row_id)
 ) WITHOUT ROWID;
 
@@ -99,6 +101,8 @@ CREATE TABLE rounds (
   new_batches_ns TEXT NOT NULL,   -- JSON list
   failed_side TEXT,
   failure TEXT,
+  base_disturbance TEXT,
+  new_disturbance TEXT,
   PRIMARY KEY (run_id, row_id, round)
 ) WITHOUT ROWID;
 

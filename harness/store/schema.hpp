@@ -8,7 +8,7 @@
 namespace opdiff {
 
 // Script i takes a database from format i to format i + 1. A released script is never edited:
-// append another, and add a file of the outgoing format to tests/harness/formats.
+// append another, and add a dump of the new format to tests/harness/formats.
 const std::vector<std::string>& migrations();
 
 // Brings an empty or older database up to date, in one transaction. A newer one, or another

@@ -9,6 +9,9 @@ namespace opdiff {
 namespace {
 
 constexpr std::size_t kLongestCase = 4096;
+// TF32 keeps ten bits of each factor, so a product can be off by 2^-9. The worst element of many
+// reaches about twice that, relative to the size of its terms.
+constexpr double kTf32Tolerance = 6e-3;
 
 // Commas within brackets belong to a shape.
 std::vector<std::string> split_assignments(std::string_view text) {
@@ -128,7 +131,7 @@ double bytes_moved(const PassSignature& signature) {
 
 const std::vector<ParamSpec>& common_params() {
   static const std::vector<ParamSpec> specs = {
-      {"precision", ParamKind::choice, Presence::optional, "f32", {"f32"}},
+      {"precision", ParamKind::choice, Presence::optional, "f32", {"f32", "tf32"}},
       {"memory_format", ParamKind::choice, Presence::optional, "plain", {"plain"}},
       {"threads", ParamKind::integer, Presence::optional},
   };
@@ -142,6 +145,9 @@ Case resolve_case(const Operator& op, const NamedTexts& given) {
 
   Signature signature = op.describe(params);
   for (TensorSpec& output : signature.outputs) output.role = Role::output;
+  if (op.products && params.text("precision") == "tf32") {
+    for (Work* work : {&signature.forward, &signature.backward}) work->tolerance += kTf32Tolerance;
+  }
   Case resolved{op.name, canonical_case(op.name, specs, params), params, {}, signature.caveat};
   resolved.passes.push_back(
       {Pass::forward, signature.inputs, signature.outputs, signature.forward});

@@ -2,13 +2,17 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
+#include <cstdlib>
 #include <filesystem>
+#include <functional>
 
 #if defined(__x86_64__)
 #include <cpuid.h>
 #endif
 
 #include "operators/core/text.hpp"
+#include "operators/sdk/protocol.hpp"
 
 namespace opdiff {
 namespace {
@@ -30,6 +34,14 @@ class PreparedList : public Prepared {
   void run() override { for_each_step(&Prepared::run); }
   void upload() override { for_each_step(&Prepared::upload); }
   void download() override { for_each_step(&Prepared::download); }
+  void upload_for_check() override { for_each_step(&Prepared::upload_for_check); }
+  void download_for_check() override { for_each_step(&Prepared::download_for_check); }
+  bool stops_with_process() const override {
+    return std::all_of(steps_.begin(), steps_.end(), std::mem_fn(&Prepared::stops_with_process));
+  }
+  bool copies_tensors() const override {
+    return std::any_of(steps_.begin(), steps_.end(), std::mem_fn(&Prepared::copies_tensors));
+  }
   void evict_from_caches() override { for_each_step(&Prepared::evict_from_caches); }
 
   std::string kernel() const override {
@@ -52,6 +64,11 @@ class PreparedList : public Prepared {
 std::unique_ptr<Prepared> Backend::prepare_list(const std::vector<Call>& calls) {
   if (calls.size() == 1) return prepare(calls.front());
   return std::make_unique<PreparedList>(*this, calls);
+}
+
+std::string build_device() {
+  const char* name = std::getenv(kDeviceVariable);
+  return name == nullptr ? "cpu" : name;
 }
 
 std::string file_holding(const void* address) {

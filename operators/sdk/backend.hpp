@@ -52,9 +52,19 @@ class Prepared {
   // The library's name for the implementation it chose. By default there is none.
   virtual std::string kernel() const { return {}; }
 
-  // For a backend that computes on copies of the tensors. By default these do nothing.
+  // Whether the call gets on only while this process runs: it neither sleeps nor waits for a
+  // device. Then a long call is timed in slices, which takes far fewer rounds.
+  virtual bool stops_with_process() const { return false; }
+
+  // For a backend that computes on copies of the tensors: upload() brings the inputs in and
+  // download() the outputs back. By default there are no copies.
+  virtual bool copies_tensors() const { return false; }
   virtual void upload() {}
   virtual void download() {}
+  // Around the checked call. Copying the poisoned outputs in too, and the guard behind each both
+  // ways, lets the check see an element that was not written or a write past the end.
+  virtual void upload_for_check() { upload(); }
+  virtual void download_for_check() { download(); }
 
   // Makes that many calls and gives their time on the device's own clock, for `--timing kernel`.
   // By default there is no such clock, and the host's is used.
@@ -71,7 +81,8 @@ struct BuildIdentity {
   std::string version = {};
   std::string library = {};  // the file that was loaded
   int threads = 1;
-  NamedTexts details = {};  // such as the instruction set and the OpenMP runtime
+  NamedTexts details = {};         // such as the instruction set and the OpenMP runtime
+  std::int64_t least_tick_ns = 0;  // of a device's clock, where that is coarser than the host's
 };
 
 class Backend {
@@ -92,12 +103,18 @@ class Backend {
   // Gets sleeping threads running before a timed batch. By default it does nothing.
   virtual void wake_threads() {}
 
+  // What disturbed the batches just timed, such as throttling. By default nothing is known.
+  virtual std::string disturbance() { return {}; }
+
   // Operators that the registry lacks. By default there are none.
   virtual std::vector<Operator> own_operators() { return {}; }
 };
 
 // Answers the coordinator until it hangs up, and returns the process's exit code.
 int serve(Backend& backend);
+
+// The device that the user chose for this build. A call of a list may name another.
+std::string build_device();
 
 // The real path of the file that holds this code or data.
 std::string file_holding(const void* address);

@@ -48,7 +48,7 @@ Message hello_message(Backend& backend) {
       .add("version", identity.version)
       .add("library", identity.library)
       .add("threads", identity.threads)
-      .add("tick_ns", clock_tick_ns());
+      .add("tick_ns", std::max(clock_tick_ns(), identity.least_tick_ns));
   for (const auto& [name, value] : identity.details) {
     hello.add("detail", std::string(name).append("=").append(value));
   }

@@ -20,6 +20,7 @@ constexpr int kInputsFd = 4;   // read-only
 constexpr int kOutputsFd = 5;  // outputs and state
 constexpr int kLifelineFd = 6;
 constexpr const char* kProtocolVariable = "OPDIFF_PROTOCOL";
+constexpr const char* kDeviceVariable = "OPDIFF_DEVICE";
 
 // Follows every tensor, and must not be written.
 constexpr std::size_t kGuardBytes = 4096;

@@ -99,7 +99,9 @@ Message prepare_program(Backend& backend, ServerState& state) {
   state.program = std::move(program);
   return Message{"ready"}
       .add("kernel", state.program->prepared->kernel())
-      .add("prepare_ns", prepare_ns);
+      .add("prepare_ns", prepare_ns)
+      .add("sliceable", state.program->prepared->stops_with_process() ? 1 : 0)
+      .add("copies", state.program->prepared->copies_tensors() ? 1 : 0);
 }
 
 Message describe_case(Backend& backend, const Message& request) {
@@ -124,12 +126,14 @@ Message answer(Backend& backend, ServerState& state, const Message& request) {
          time_batches_ns(backend, prepared, state.program->tensors, timing_from(request))) {
       reply.add("ns", batch_ns);
     }
+    if (const std::string cause = backend.disturbance(); !cause.empty())
+      reply.add("disturbed", cause);
     return reply;
   }
   if (request.verb == "upload") {
-    prepared.upload();
+    prepared.upload_for_check();
   } else if (request.verb == "download") {
-    prepared.download();
+    prepared.download_for_check();
   } else if (request.verb == "release") {
     state.program.reset();
   } else {

@@ -15,6 +15,8 @@ struct TimingRequest {
   Timing timing = Timing::call;
   bool cold = false;
   double delay = 0;  // for selftest: each batch also spins for this fraction of its own time
+  // Where the inputs' file holds the time that this process has been stopped for, if it will be.
+  std::optional<std::int64_t> stopped_offset = {};
 };
 
 Message timing_message(const TimingRequest& request);

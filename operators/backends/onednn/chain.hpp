@@ -36,6 +36,7 @@ class Chain : public Prepared {
 
   void run() override;
   std::string kernel() const override;
+  bool stops_with_process() const override { return true; }
   void evict_from_caches() override;
 
  private:

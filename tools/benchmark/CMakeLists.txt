@@ -1,0 +1,17 @@
+set(ONEDNN_PREFIX /usr CACHE PATH "The oneDNN that the benchmark's programs load")
+find_package(benchmark REQUIRED)
+find_library(ONEDNN_LIBRARY dnnl HINTS ${ONEDNN_PREFIX}/lib NO_CACHE REQUIRED)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+opdiff_sources(onednn_sources ${PROJECT_SOURCE_DIR}/operators/backends/onednn/*.cpp)
+list(FILTER onednn_sources EXCLUDE REGEX "main.cpp$")
+add_library(opdiff_onednn OBJECT ${onednn_sources})
+target_include_directories(opdiff_onednn SYSTEM PUBLIC ${ONEDNN_PREFIX}/include)
+target_link_libraries(opdiff_onednn PUBLIC opdiff_sdk ${ONEDNN_LIBRARY})
+target_link_options(opdiff_onednn PUBLIC LINKER:--disable-new-dtags,--allow-shlib-undefined)
+
+add_executable(peer-program peer_program.cpp)
+target_link_libraries(peer-program PRIVATE opdiff_onednn opdiff_registry benchmark::benchmark)
+
+add_executable(extra-rows-worker extra_rows_worker.cpp)
+target_link_libraries(extra-rows-worker PRIVATE opdiff_onednn)

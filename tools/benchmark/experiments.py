@@ -1,0 +1,152 @@
+"""Each experiment makes one raw record for each index. tables.py adds them up."""
+
+import json
+import multiprocessing
+import os
+import random
+import socket
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from bench import QUICK_FORWARD, RELEASE, Bench, Json
+from peers import PEERS, google_benchmark_run
+
+# For nine rows. opdiff's accuracy check comes on top, and so does the peers' starting of processes.
+EQUAL_BUDGET = "4.5s"
+PEER_ROW_S = 0.45
+SLOWDOWN_CYCLE = [0, 0.05, 0.02, 0, 0.10, 0.05, 0, 0.04, 0.15, 0]
+EXTRA_ROWS_CASE = "FullyConnected:data=32x3x256x256,num_hidden=64,flatten=false"
+
+
+def unchanged(bench: Bench, index: int) -> Json:
+    """Every third report has the library's copy on one side, base and new in turn."""
+    builds = [RELEASE, RELEASE]
+    if index % 3 == 2:
+        builds[index % 2] = bench.library_copy
+    return bench.compare(QUICK_FORWARD, *builds) | {"uses_copy": index % 3 == 2}
+
+
+def five_percent(bench: Bench, _index: int) -> Json:
+    return bench.compare([*QUICK_FORWARD, "--inject", "5%"])
+
+
+def two_percent(bench: Bench, _index: int) -> Json:
+    return bench.compare([*QUICK_FORWARD, "--inject", "2%", "--threshold", "1%"])
+
+
+def side_by_side(bench: Bench, index: int) -> Json:
+    """Every tool in turn on one slowdown, so that all meet the same moods of the machine."""
+    slowdown = SLOWDOWN_CYCLE[index % len(SLOWDOWN_CYCLE)]
+    injection = ["--inject", f"{slowdown:.0%}"] if slowdown else []
+    record: Json = {
+        "slowdown": slowdown,
+        "opdiff": bench.compare([*QUICK_FORWARD, "--budget", EQUAL_BUDGET, *injection]),
+    }
+    for peer in PEERS:
+        start_s = time.monotonic()
+        findings = peer.measure(bench, slowdown, PEER_ROW_S)
+        record[peer.name] = {"findings": findings, "wall_s": time.monotonic() - start_s}
+    return record
+
+
+def extra_rows(bench: Bench, _index: int) -> Json:
+    worker = f"worker:{bench.program('extra-rows-worker')}"
+    options = ["--case", EXTRA_ROWS_CASE, "--pass", "forward", "--new-env", "EXTRA_ROWS_PERCENT=5"]
+    options += [f"--env={name}={value}" for name, value in bench.pinning.items()]
+    return bench.compare(options, worker, worker)
+
+
+def burn_in_bursts(seed: int) -> None:
+    """Copies 32 MB over and over for 10 to 300 ms, then rests for up to a second."""
+    dice = random.Random(seed)
+    block = bytes(32_000_000)
+    while True:
+        end_s = time.monotonic() + dice.uniform(0.01, 0.3)
+        while time.monotonic() < end_s:
+            bytearray(block)
+        time.sleep(dice.uniform(0.01, 1))
+
+
+@contextmanager
+def bursty_load(seed: int) -> Iterator[None]:
+    burners = [
+        multiprocessing.Process(target=burn_in_bursts, args=(1000 * seed + cpu,), daemon=True)
+        for cpu in os.sched_getaffinity(0)
+    ]
+    for burner in burners:
+        burner.start()
+    try:
+        yield
+    finally:
+        for burner in burners:
+            burner.kill()
+            burner.join()
+
+
+def under_load(bench: Bench, index: int) -> Json:
+    with bursty_load(index):
+        return bench.compare([*QUICK_FORWARD, "--budget", "9s"])
+
+
+def time_per_call(bench: Bench, index: int) -> Json:
+    """One short run of each tool on one case, back to back, in alternating order."""
+    case = bench.cases[index % len(bench.cases)]
+
+    def ours() -> float:
+        report = bench.compare(["--case", case, "--pass", "forward", "--budget", "200ms"])
+        return float(report["rows"][0]["base_ns"])
+
+    def theirs() -> float:
+        entries = json.loads(google_benchmark_run(bench, [case], 0, 3, 0.02))["benchmarks"]
+        return next(float(each["real_time"]) for each in entries if each.get("aggregate_name") == "median")
+
+    order = [ours, theirs] if index % 2 == 0 else [theirs, ours]
+    return {"case": case} | {measure.__name__: measure() for measure in order}
+
+
+def default_suite(bench: Bench, _index: int) -> Json:
+    return bench.compare(["--suite", "default"])
+
+
+def worker_start(bench: Bench, _index: int) -> Json:
+    """From the spawn until the greeting has been read."""
+    ours, theirs = socket.socketpair()
+    with ours, theirs, ours.makefile() as lines:
+        start_s = time.monotonic()
+        pid = os.posix_spawn(
+            bench.worker,
+            [bench.worker],
+            bench.pinning | {"OPDIFF_PROTOCOL": "1"},
+            file_actions=[(os.POSIX_SPAWN_DUP2, theirs.fileno(), 3)],
+        )
+        theirs.close()
+        greeting = lines.readline()
+        start_ms = 1000 * (time.monotonic() - start_s)
+    os.waitpid(pid, 0)
+    if not greeting.startswith("hello"):
+        raise SystemExit(f"the worker said {greeting!r}")
+    return {"start_ms": start_ms}
+
+
+@dataclass(frozen=True)
+class Experiment:
+    record: Callable[[Bench, int], Json]
+    count: int
+
+
+EXPERIMENTS = {
+    experiment.record.__name__: experiment
+    for experiment in [
+        Experiment(worker_start, 100),
+        Experiment(time_per_call, 270),
+        Experiment(five_percent, 40),
+        Experiment(two_percent, 12),
+        Experiment(extra_rows, 10),
+        Experiment(default_suite, 1),
+        Experiment(side_by_side, 40),
+        Experiment(under_load, 50),
+        Experiment(unchanged, 300),
+    ]
+}
