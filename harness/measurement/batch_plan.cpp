@@ -24,10 +24,11 @@ constexpr double kShortCallNs = 250 * kMicrosecondNs;
 // there.
 constexpr std::int64_t kSettlingCalls = 20;
 constexpr int kPatientRounds = 12;
-// From here a call is timed in slices. Each costs some tens of microseconds, on both sides.
-constexpr double kLongCallNs = 20 * kMillisecondNs;
-constexpr double kLeastSliceNs = 4 * kMillisecondNs;
-constexpr double kLongestSliceNs = 20 * kMillisecondNs;
+// From here a call is timed in slices. Each costs both sides some tens of microseconds and a cache
+// refill; slices of over 2 ms cancel little of the noise in calls this short.
+constexpr double kLongCallNs = 10 * kMillisecondNs;
+constexpr double kLeastSliceNs = kMillisecondNs;
+constexpr double kLongestSliceNs = 8 * kMillisecondNs;
 // Beyond this even the first call's extra work is small beside the call.
 constexpr double kVeryLongCallNs = 200 * kMillisecondNs;
 // Past this ratio equal counts would spend the budget on the slower side, for a change that needs
@@ -67,7 +68,7 @@ BatchPlan plan_batches(const BatchNeeds& needs) {
                                                               : 4;
   if (longest_batch_ns >= kLongCallNs) {
     if (is_lopsided) return plan;
-    plan.slice_ns = std::clamp(quickest_ns / 16, kLeastSliceNs, kLongestSliceNs);
+    plan.slice_ns = std::clamp(quickest_ns / 32, kLeastSliceNs, kLongestSliceNs);
     if (longest_batch_ns < kVeryLongCallNs) plan.turns = persistence;
     return plan;
   }
