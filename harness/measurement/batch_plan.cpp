@@ -12,7 +12,7 @@ namespace {
 // gain little: what is left of the noise then is each process's own bias.
 constexpr double kLeastBatchTicks = 1000;
 constexpr double kLeastBatchNs = 50 * kMicrosecondNs;
-constexpr double kSideNs = 4 * kMillisecondNs;
+constexpr double kSideNs = 3 * kMillisecondNs;
 constexpr int kMostTurns = 16;
 constexpr double kTunedThreshold = 0.03;
 constexpr double kSwitchNs = 50 * kMicrosecondNs;
@@ -28,7 +28,7 @@ constexpr int kPatientRounds = 12;
 // refill; slices of over 2 ms cancel little of the noise in calls this short.
 constexpr double kLongCallNs = 10 * kMillisecondNs;
 constexpr double kLeastSliceNs = kMillisecondNs;
-constexpr double kLongestSliceNs = 8 * kMillisecondNs;
+constexpr double kLongestSliceNs = 20 * kMillisecondNs;
 // Beyond this even the first call's extra work is small beside the call.
 constexpr double kVeryLongCallNs = 200 * kMillisecondNs;
 // Past this ratio equal counts would spend the budget on the slower side, for a change that needs
@@ -75,7 +75,8 @@ BatchPlan plan_batches(const BatchNeeds& needs) {
   const double turn_ns = longest_batch_ns * (plan.turn_warmup[kBase] > 0 ? 2 : 1);
   const double care = std::clamp(kTunedThreshold / needs.threshold, 0.5, 3.0);
   const double turns = care * std::min<double>(kSideNs / turn_ns, kMostTurns);
-  plan.turns = std::max(2 * persistence, 2 * static_cast<int>(std::lround(turns / 2)));
+  const int least_turns = turn_ns < kSideNs ? 2 : 2 * persistence;
+  plan.turns = std::max(least_turns, 2 * static_cast<int>(std::lround(turns / 2)));
   return plan;
 }
 

@@ -145,7 +145,7 @@ EXPERIMENTS = {
         Experiment(two_percent, 12),
         Experiment(extra_rows, 10),
         Experiment(default_suite, 1),
-        Experiment(side_by_side, 40),
+        Experiment(side_by_side, 30),
         Experiment(under_load, 50),
         Experiment(unchanged, 300),
     ]
