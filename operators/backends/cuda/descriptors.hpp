@@ -1,0 +1,29 @@
+// Our cases in cuDNN's terms. None of this needs a device, so it is tested against cuDNN itself.
+#pragma once
+
+#include "operators/backends/cuda/status.hpp"
+
+namespace opdiff::cuda {
+
+using TensorDescriptor = Owned<cudnnTensorDescriptor_t>;
+
+struct BatchNormDescriptors {
+  TensorDescriptor data;
+  TensorDescriptor channels;
+};
+BatchNormDescriptors describe_batch_norm(const Params& params);
+
+// For CUDNN_SOFTMAX_MODE_CHANNEL.
+TensorDescriptor describe_softmax(const Params& params);
+
+struct PoolingDescriptors {
+  Owned<cudnnPoolingDescriptor_t> pooling;
+  TensorDescriptor data;
+  TensorDescriptor output;
+  float factor = 1;  // makes a sum of an average
+};
+
+// Throws Unsupported for the windows and the kinds that cuDNN lacks.
+PoolingDescriptors describe_pooling(const Params& params);
+
+}  // namespace opdiff::cuda

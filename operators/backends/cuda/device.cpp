@@ -1,0 +1,70 @@
+#include "operators/backends/cuda/device.hpp"
+
+#include <cmath>
+
+#include "operators/backends/cuda/kernels.hpp"
+
+namespace opdiff::cuda {
+
+Device::Device(int ordinal) : ordinal_(ordinal) {
+  select();
+  stream_ = make_owned("make a stream", cudaStreamCreateWithFlags, cudaStreamDestroy, cudaStreamNonBlocking);
+  cudnn_ = make_owned("start", cudnnCreate, cudnnDestroy);
+  check(cudnnSetStream(cudnn(), stream()), "take a stream");
+  cublas_ = make_owned("start", cublasLtCreate, cublasLtDestroy);
+  start_ = make_owned("make an event", cudaEventCreateWithFlags, cudaEventDestroy, cudaEventDefault);
+  end_ = make_owned("make an event", cudaEventCreateWithFlags, cudaEventDestroy, cudaEventDefault);
+  workspace_ = allocate(kWorkspaceBytes);
+  gate_flag_ = make_owned("map host memory", cudaHostAlloc, cudaFreeHost, sizeof(int), cudaHostAllocMapped);
+  time_ns([] {});  // loads the gate's kernel
+}
+
+void Device::select() const { check(cudaSetDevice(ordinal_), "select the device"); }
+
+void Device::synchronize() const { check(cudaStreamSynchronize(stream()), "finish its work"); }
+
+Owned<void*> Device::allocate(std::size_t bytes) const {
+  select();
+  const std::string action = "allocate " + std::to_string((bytes + 999'999) / 1'000'000) + " MB";
+  return make_owned(action.c_str(), cudaMalloc, cudaFree, bytes);
+}
+
+void Device::copy_in(void* target, const void* source, std::size_t bytes) const {
+  select();
+  check(cudaMemcpyAsync(target, source, bytes, cudaMemcpyHostToDevice, stream()), "copy a tensor in");
+}
+
+void Device::copy_out(void* target, const void* source, std::size_t bytes) const {
+  select();
+  check(cudaMemcpyAsync(target, source, bytes, cudaMemcpyDeviceToHost, stream()), "copy a tensor out");
+}
+
+std::int64_t Device::time_ns(const std::function<void()>& enqueue) const {
+  select();
+  void* mapped_flag = nullptr;
+  check(cudaHostGetDevicePointer(&mapped_flag, gate_flag_.get(), 0), "map host memory");
+  volatile int& is_open = *static_cast<volatile int*>(gate_flag_.get());
+  is_open = 0;
+  check(launch(stream(), Gate{1, static_cast<const int*>(mapped_flag)}), "hold the stream");
+  check(cudaEventRecord(start_.get(), stream()), "record an event");
+  enqueue();
+  check(cudaEventRecord(end_.get(), stream()), "record an event");
+  is_open = 1;
+  synchronize();
+  float elapsed_ms = 0;
+  check(cudaEventElapsedTime(&elapsed_ms, start_.get(), end_.get()), "read the events");
+  return std::llround(1e6 * elapsed_ms);
+}
+
+// Twice the cache's size, since it does not always evict the oldest line.
+void Device::flush_l2() {
+  select();
+  int cache_bytes = 0;
+  check(cudaDeviceGetAttribute(&cache_bytes, cudaDevAttrL2CacheSize, ordinal_), "size the L2 cache");
+  const std::size_t bytes = 2 * static_cast<std::size_t>(cache_bytes);
+  if (!l2_filler_) l2_filler_ = allocate(bytes);
+  check(cudaMemsetAsync(l2_filler_.get(), 0, bytes, stream()), "flush the L2 cache");
+  synchronize();
+}
+
+}  // namespace opdiff::cuda

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <functional>
+
+#include "operators/backends/cuda/status.hpp"
+
+namespace opdiff::cuda {
+
+// As much as NVIDIA recommends for cuBLAS on its largest GPUs.
+constexpr std::size_t kWorkspaceBytes = std::size_t{32} << 20;
+
+// One GPU, with the stream that all our work on it goes to.
+class Device {
+ public:
+  explicit Device(int ordinal);
+
+  int ordinal() const { return ordinal_; }
+  cudaStream_t stream() const { return stream_.get(); }
+  cudnnHandle_t cudnn() const { return cudnn_.get(); }
+  cublasLtHandle_t cublas() const { return cublas_.get(); }
+  void* workspace() const { return workspace_.get(); }
+
+  // Launches and library calls need their own device to be the current one.
+  void select() const;
+  void synchronize() const;
+  Owned<void*> allocate(std::size_t bytes) const;
+
+  // The host's memory is pageable, like a program's ordinary arrays. Neither waits for the stream.
+  void copy_in(void* target, const void* source, std::size_t bytes) const;
+  void copy_out(void* target, const void* source, std::size_t bytes) const;
+
+  // The time between events around what `enqueue` puts on the stream. The stream is held until
+  // all of it is queued, so the time to launch it is left out.
+  std::int64_t time_ns(const std::function<void()>& enqueue) const;
+
+  void flush_l2();
+
+ private:
+  int ordinal_;
+  Owned<cudaStream_t> stream_;
+  Owned<cudnnHandle_t> cudnn_;
+  Owned<cublasLtHandle_t> cublas_;
+  Owned<cudaEvent_t> start_;
+  Owned<cudaEvent_t> end_;
+  Owned<void*> workspace_;
+  Owned<void*> gate_flag_;
+  Owned<void*> l2_filler_;
+};
+
+}  // namespace opdiff::cuda

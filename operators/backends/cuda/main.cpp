@@ -1,0 +1,6 @@
+#include "operators/backends/cuda/cuda_backend.hpp"
+
+int main() {
+  opdiff::cuda::CudaBackend backend;
+  return opdiff::serve(backend);
+}

@@ -1,0 +1,124 @@
+#include "operators/backends/cuda/plan.hpp"
+
+#include <algorithm>
+
+#include "operators/core/text.hpp"
+
+namespace opdiff::cuda {
+namespace {
+
+// A held stream takes about a thousand launches before the next one blocks, and a step may make
+// several.
+constexpr std::int64_t kMostHeldSteps = 64;
+
+}  // namespace
+
+float* Plan::input_on(Device* device, const Tensor& tensor) {
+  const std::string& name = tensor.spec.name;
+  if (const auto found = copies_.find({device, name}); found != copies_.end()) return found->second.data;
+  const std::size_t bytes = size_bytes(tensor.spec);
+  const auto writer = writers_.find(name);
+  Copy copy{tensor, tensor.floats(), writer == writers_.end() ? Source::upload : Source::other_step};
+  if (device != nullptr) {
+    const float* on_host = input_on(nullptr, tensor);
+    copy.data = static_cast<float*>(scratch_on(device, bytes));
+    add(device, "", [=] { device->copy_in(copy.data, on_host, bytes); }, copy.source == Source::other_step);
+  } else if (copy.source == Source::other_step) {
+    add(nullptr, "",
+        [from = writer->second, data = copies_.at({writer->second, name}).data, tensor, bytes] {
+          from->copy_out(tensor.data, data, bytes);
+          from->synchronize();
+        },
+        true);
+  }
+  return (copies_[{device, name}] = copy).data;
+}
+
+float* Plan::output_on(Device* device, const Tensor& tensor) {
+  if (!writers_.emplace(tensor.spec.name, device).second) {
+    throw Unsupported("the cuda backend takes lists that write each tensor once");
+  }
+  void* data = device == nullptr ? tensor.data : scratch_on(device, size_bytes(tensor.spec) + kGuardBytes);
+  return (copies_[{device, tensor.spec.name}] = {tensor, static_cast<float*>(data), Source::own_step}).data;
+}
+
+void* Plan::scratch_on(Device* device, std::size_t bytes) {
+  devices_.insert(device);
+  return memory_.emplace_back(device->allocate(bytes)).get();
+}
+
+void Plan::add(Device* device, const std::string& kernel, std::function<void()> step, bool is_timed) {
+  if (device != nullptr) device->select();
+  step();
+  synchronize();
+  if (!is_timed) return;
+  steps_.push_back({device, std::move(step)});
+  if (!kernel.empty() && std::count(kernels_.begin(), kernels_.end(), kernel) == 0) kernels_.push_back(kernel);
+}
+
+void Plan::run() {
+  enqueue_steps();
+  synchronize();
+}
+
+std::string Plan::kernel() const { return join(kernels_, " + "); }
+
+void Plan::upload() {
+  for (const auto& [place, copy] : copies_) {
+    if (place.first == nullptr || copy.source != Source::upload) continue;
+    place.first->copy_in(copy.data, copy.tensor.data, size_bytes(copy.tensor.spec));
+  }
+  synchronize();
+}
+
+void Plan::upload_for_check() {
+  for (const auto& [place, copy] : copies_) {
+    if (place.first == nullptr || copy.source != Source::own_step) continue;
+    place.first->copy_in(copy.data, copy.tensor.data, size_bytes(copy.tensor.spec) + kGuardBytes);
+  }
+  upload();
+}
+
+std::optional<std::int64_t> Plan::run_on_device_clock_ns(std::int64_t calls) {
+  // Two devices, or a device and the host, share no clock but the host's.
+  Device* const device = steps_.empty() ? nullptr : steps_.front().device;
+  if (device == nullptr ||
+      std::any_of(steps_.begin(), steps_.end(), [&](const Step& step) { return step.device != device; })) {
+    return std::nullopt;
+  }
+  const std::int64_t most_calls = std::max<std::int64_t>(1, kMostHeldSteps / std::ssize(steps_));
+  std::int64_t total_ns = 0;
+  for (std::int64_t left = calls; left > 0; left -= most_calls) {
+    total_ns += device->time_ns([&] {
+      for (std::int64_t call = 0; call < std::min(left, most_calls); ++call) enqueue_steps();
+    });
+  }
+  return total_ns;
+}
+
+void Plan::evict_from_caches() {
+  for (Device* device : devices_) device->flush_l2();
+}
+
+void Plan::enqueue_steps() const {
+  const Device* current = nullptr;
+  for (const Step& step : steps_) {
+    if (step.device != nullptr && step.device != current) step.device->select();
+    current = step.device;
+    step.enqueue();
+  }
+}
+
+void Plan::synchronize() const {
+  for (const Device* device : devices_) device->synchronize();
+}
+
+void Plan::download_outputs(std::size_t guard_bytes) const {
+  for (const auto& [place, copy] : copies_) {
+    if (place.first == nullptr || copy.source != Source::own_step) continue;
+    place.first->copy_out(copy.tensor.data, copy.data, size_bytes(copy.tensor.spec) + guard_bytes);
+  }
+  synchronize();
+}
+
+}  // namespace opdiff::cuda

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "operators/backends/cuda/device.hpp"
+#include "operators/sdk/protocol.hpp"
+
+namespace opdiff::cuda {
+
+// A list of calls as steps on one or more devices, with each device's copies of the tensors.
+// A null device is the host.
+class Plan : public Prepared {
+ public:
+  // Where the device can read the tensor. If another device wrote it, steps are added that bring
+  // it over through the host.
+  float* input_on(Device* device, const Tensor& tensor);
+  float* output_on(Device* device, const Tensor& tensor);
+  void* scratch_on(Device* device, std::size_t bytes);
+
+  // Runs the step once, which loads its kernels before any clock starts. A timed one then becomes
+  // part of every call.
+  void add(Device* device, const std::string& kernel, std::function<void()> step, bool is_timed);
+
+  void run() override;
+  std::string kernel() const override;
+  bool copies_tensors() const override { return true; }
+  void upload() override;
+  void download() override { download_outputs(0); }
+  void upload_for_check() override;
+  void download_for_check() override { download_outputs(kGuardBytes); }
+  std::optional<std::int64_t> run_on_device_clock_ns(std::int64_t calls) override;
+  void evict_from_caches() override;
+
+ private:
+  enum class Source { upload, own_step, other_step };
+  struct Copy {
+    Tensor tensor;
+    float* data = nullptr;
+    Source source = Source::upload;
+  };
+  struct Step {
+    Device* device = nullptr;
+    std::function<void()> enqueue;
+  };
+
+  void enqueue_steps() const;
+  void synchronize() const;
+  void download_outputs(std::size_t guard_bytes) const;
+
+  std::vector<Owned<void*>> memory_;
+  std::set<Device*> devices_;
+  std::map<std::pair<Device*, std::string>, Copy> copies_;
+  std::map<std::string, Device*> writers_;
+  std::vector<Step> steps_;
+  std::vector<std::string> kernels_;
+};
+
+}  // namespace opdiff::cuda

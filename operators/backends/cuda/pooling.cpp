@@ -1,0 +1,85 @@
+#include <algorithm>
+
+#include "operators/backends/cuda/descriptors.hpp"
+#include "operators/backends/cuda/site.hpp"
+#include "operators/core/windows.hpp"
+
+namespace opdiff::cuda {
+namespace {
+
+// Our kernels add a window's start, its kernel and its padding in 32 bits.
+constexpr std::int64_t kLongestPoolAxis = std::int64_t{1} << 29;
+
+struct PoolingTensors {
+  const float* data;
+  float* output;
+  const float* grad_output;
+  float* grad_data;
+};
+
+void add_cudnn_pooling(const Site& site, const PoolingTensors& tensors) {
+  const PoolingDescriptors described = describe_pooling(site.call.params);
+  const std::string type = site.call.params.text("pool_type") == "max" ? ":max" : ":average";
+  cudnnHandle_t cudnn = site.device.cudnn();
+  site.forward_part().add("cudnnPoolingForward" + type, [=] {
+    check(cudnnPoolingForward(cudnn, described.pooling.get(), &described.factor, described.data.get(), tensors.data, &kZero,
+                              described.output.get(), tensors.output),
+          "run Pooling");
+  });
+  if (site.call.pass == Pass::forward) return;
+  site.add("cudnnPoolingBackward" + type, [=] {
+    check(cudnnPoolingBackward(cudnn, described.pooling.get(), &described.factor, described.output.get(), tensors.output,
+                               described.output.get(), tensors.grad_output, described.data.get(), tensors.data, &kZero,
+                               described.data.get(), tensors.grad_data),
+          "run Pooling backward");
+  });
+}
+
+PoolWindows windows_of(const Params& params) {
+  PoolWindows windows;
+  const std::vector<WindowAxis> axes = window_axes(params);
+  std::transform(axes.begin(), axes.end(), std::end(windows.axes) - axes.size(), [](const WindowAxis& axis) {
+    return PoolAxis{static_cast<int>(axis.input), static_cast<int>(axis.output), static_cast<int>(axis.kernel),
+                    static_cast<int>(axis.stride), static_cast<int>(axis.pad)};
+  });
+  const std::string& type = params.text("pool_type");
+  const PoolKind average = params.flag("count_include_pad") ? PoolKind::average_with_padding : PoolKind::average_of_data;
+  windows.kind = type == "max" ? PoolKind::max : type == "avg" ? average : PoolKind::power_sum;
+  if (type == "lp") windows.power = static_cast<int>(params.integer("p_value"));
+  return windows;
+}
+
+void add_own_pooling(const Site& site, const PoolingTensors& tensors, std::uint32_t output_count) {
+  const PoolWindows windows = windows_of(site.call.params);
+  const bool is_backward = site.call.pass == Pass::backward;
+  int* winners = is_backward && windows.kind == PoolKind::max ? site.scratch<int>(output_count) : nullptr;
+  site.forward_part().add_kernel("pool", Pooling{output_count, windows, tensors.data, tensors.output, winners});
+  if (!is_backward) return;
+  const auto data_count = static_cast<std::uint32_t>(element_count(site.call.inputs[0].spec));
+  site.add_kernel("pool_gradient", PoolingGradient{data_count, windows, tensors.data, tensors.output, winners,
+                                                   tensors.grad_output, tensors.grad_data});
+}
+
+// Like MXNet, this uses kernels of its own where cuDNN cannot, or cudnn_off says so.
+void build_pooling(const Site& site) {
+  const Call& call = site.call;
+  for (const WindowAxis& axis : window_axes(call.params)) {
+    if (std::max({axis.input, axis.kernel, axis.stride, axis.pad}) < kLongestPoolAxis) continue;
+    throw Unsupported("the cuda backend pools along axes of under 2^29 elements");
+  }
+  const bool is_forward = call.pass == Pass::forward;
+  const auto count = static_cast<std::uint32_t>(element_count((is_forward ? call.outputs[0] : call.inputs[1]).spec));
+  const PoolingTensors tensors = is_forward ? PoolingTensors{site.input(0), site.output(0), nullptr, nullptr}
+                                            : PoolingTensors{site.input(0), site.scratch(count), site.grad_output(), site.output(0)};
+  if (call.params.flag("cudnn_off")) return add_own_pooling(site, tensors, count);
+  try {
+    add_cudnn_pooling(site, tensors);
+  } catch (const Unsupported&) {
+    add_own_pooling(site, tensors, count);
+  }
+}
+
+const Implementation kPooling("Pooling", build_pooling);
+
+}  // namespace
+}  // namespace opdiff::cuda
