@@ -39,6 +39,7 @@ std::string counts_line(const Comparison& comparison) {
   mention(notes[NoteKind::reference_kernel], " on a reference kernel");
   mention(notes[NoteKind::first_call_grew], " with a slower first call");
   mention(notes[NoteKind::memory_grew], " with more memory");
+mention(notes[NoteKind::lost_digits], " less accurate");
   return line;
 }
 
@@ -88,7 +89,7 @@ bool is_worse(const RowResult& left, const RowResult& right) {
 
 bool is_alarming(const Note& note) {
   return note.kind == NoteKind::reference_kernel || note.kind == NoteKind::first_call_grew ||
-         note.kind == NoteKind::memory_grew;
+         note.kind == NoteKind::memory_grew || note.kind == NoteKind::lost_digits;
 }
 
 std::string count_verdicts(const std::vector<std::pair<Verdict, std::size_t>>& counts) {

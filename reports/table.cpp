@@ -60,7 +60,7 @@ std::vector<Cell> comparison_cells(const RowResult& row) {
           {speed_text(row), ink_of(row)},
           format_interval(row),
           {format_rate(row, changed.call_ns), Ink::dim},
-          {short_error(base) + "/" + short_error(changed), Ink::dim}};
+          {short_error(base) + "/" + short_error(changed), Ink::dim}, {least_agreement(row), Ink::dim}};
 }
 
 std::vector<Cell> check_cells(const RowResult& row) {
@@ -86,7 +86,8 @@ void add_details(Grid& grid, const RunRecord& run, const RowResult& row) {
                       format_time(modes->call_ns), format_time(modes->end_to_end_ns)),
           Ink::dim}});
   }
-  if (row.rounds == 0) return;
+  if (!row.agreements.empty()) grid.push_back({{"    agree " + describe_agreements(row), Ink::dim}});
+if (row.rounds == 0) return;
   grid.push_back({{fmt::format("          {}, tolerance {}", counted(row.rounds, "round"),
                                format_error(row.tolerance)),
                    Ink::dim}});
@@ -140,7 +141,7 @@ std::string render_table(const Comparison& comparison, const ReportStyle& style)
                    [](auto& left, auto& right) { return is_worse(*left.worst, *right.worst); });
 
   Grid grid = {is_pair ? std::vector<Cell>{"", "base", "new", "speed", "interval", "new's rate",
-                                           "errors", "verdict"}
+                                           "errors", "agree", "verdict"}
                        : std::vector<Cell>{"", "error", "tolerance", "kernel", "status"}};
   Footnotes footnotes;
   for (const CaseRows& rows : cases) {
@@ -156,7 +157,7 @@ std::string render_table(const Comparison& comparison, const ReportStyle& style)
   }
 
   std::string text = heading(run, style) + "\n" +
-                     render_grid(grid, is_pair ? "lrrrrrrl" : "lrrll", style.colour) + "\n";
+                     render_grid(grid, is_pair ? "lrrrrrrrl" : "lrrll", style.colour) + "\n";
   for (std::size_t i = 0; i < footnotes.texts().size(); ++i) {
     text += paragraph(fmt::format("({}) ", i + 1), footnotes.texts()[i]);
   }

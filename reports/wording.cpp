@@ -57,6 +57,23 @@ std::optional<TimingModes> timing_modes_of(const SideResult& side) {
   return TimingModes{*side.call_ns, *side.call_ns, *side.call_ns};
 }
 
+std::string least_agreement(const RowResult& row) {
+  std::optional<double> least;
+  for (const auto& [output, digits] : row.agreements) {
+    if (digits) least = std::min(*digits, least.value_or(*digits));
+  }
+  if (least) return fmt::format("{:.1f}", *least);
+  return row.agreements.empty() ? "" : "bits";
+}
+
+std::string describe_agreements(const RowResult& row) {
+  std::vector<std::string> parts;
+  for (const auto& [output, digits] : row.agreements) {
+    parts.push_back(output + (digits ? fmt::format(" to {:.1f} digits", *digits) : " bit for bit"));
+  }
+  return join(parts, ", ");
+}
+
 std::string inputs_of(const RowResult& row) {
   const auto colon = row.case_text.find(':');
   return colon == std::string::npos ? "" : join(split(row.case_text.substr(colon + 1), ','), " ");

@@ -26,6 +26,12 @@ std::string format_rate(const RowResult& row, const std::optional<double>& call_
 // A side that makes no copies has one time for all three modes.
 std::optional<TimingModes> timing_modes_of(const SideResult& side);
 
+// Of the output that agrees least: "6.3", or "bits". Empty if the sides were not compared.
+std::string least_agreement(const RowResult& row);
+
+// "grad_lhs bit for bit, grad_rhs to 6.3 digits"
+std::string describe_agreements(const RowResult& row);
+
 // "lhs=8x4 rhs=4x2"
 std::string inputs_of(const RowResult& row);
 

@@ -13,13 +13,17 @@ struct BuildSpec {
   std::string name;
   std::string backend;
   std::string version;
-  Path path;
+  Path path;  // with links resolved
+Path typed_path;  // absolute, with its links
   NamedTexts environment;
   std::string device = "cpu";
 };
 
 // Throws InputError for an unknown backend or a missing path.
 BuildSpec parse_build(const std::string& text);
+
+// Throws InputError for a device that the build's backend does not have.
+void choose_device(BuildSpec& spec, const std::string& device);
 
 // A build that is installed and has a worker.
 struct Build {
@@ -29,6 +33,11 @@ struct Build {
   // Binding suits a pool that is all OpenMP's. It would serialise any other, since a thread that
   // a bound thread starts inherits its one CPU.
   bool binds_openmp_threads = false;
+std::vector<std::string> worker_arguments = {};
+// It must have loaded these too, and no others of their names.
+std::vector<Path> further_libraries = {};
+// False where a library numbers itself unlike its packages, and its path is the only proof.
+bool reports_release_version = true;
 };
 
 // Installs and compiles what is not in the cache, for all of them at once. Throws InputError.

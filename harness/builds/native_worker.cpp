@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "harness/builds/places.hpp"
 #include "harness/system/log.hpp"
 #include "harness/system/process.hpp"
 #include "operators/core/error.hpp"
@@ -36,30 +37,60 @@ Compiler find_compiler() {
   return compiler;
 }
 
+using Command = std::vector<std::string>;
+
 std::vector<Path> files_in(const std::vector<Path>& directories) {
   std::vector<Path> files;
   for (const Path& directory : directories) {
-    std::error_code ignored;
-    for (const auto& entry : std::filesystem::directory_iterator(directory, ignored)) {
-      if (entry.is_regular_file()) files.push_back(entry.path());
+    for (const Path& entry : entries_of(directory)) {
+      if (std::filesystem::is_regular_file(entry)) files.push_back(entry);
     }
   }
-  std::sort(files.begin(), files.end());
   return files;
 }
 
-std::vector<std::string> library_flags(const NativeLibrary& native) {
-  std::vector<std::string> flags;
+Command library_flags(const NativeLibrary& native) {
+  Command flags;
   for (const Path& directory : native.include_directories) {
     // Naming it would put it before the compiler's own headers, which breaks their #include_next.
     if (directory != "/usr/include") flags.insert(flags.end(), {"-isystem", directory});
   }
+  if (!native.further_libraries.empty()) flags.insert(flags.end(), {"-Wl,--no-as-needed", "-Wl,-rpath,$ORIGIN/lib"});
+  flags.insert(flags.end(), native.further_libraries.begin(), native.further_libraries.end());
   // An RPATH, unlike a RUNPATH, outranks LD_LIBRARY_PATH and serves the library's own dependencies.
   // A conda release needs a newer libstdc++ than the linker sees, and brings it along.
-  flags.insert(flags.end(),
-               {native.library, "-Xlinker", "-rpath", "-Xlinker", native.library.parent_path(),
-                "-Wl,--disable-new-dtags,--allow-shlib-undefined", "-ldl", "-pthread"});
+  flags.insert(flags.end(), {native.library, "-Xlinker", "-rpath", "-Xlinker", native.library.parent_path(),
+                             "-Wl,--disable-new-dtags,--allow-shlib-undefined", "-ldl", "-pthread"});
   return flags;
+}
+
+// Headers are copied: through a link, the compiler would look for their includes beside the original.
+void gather_chosen_files(const NativeLibrary& native, const Path& directory) {
+  for (const char* name : {"lib", "include"}) {
+    std::filesystem::remove_all(directory / name);
+    std::filesystem::create_directory(directory / name);
+  }
+  for (const Path& library : native.further_libraries) {
+    std::filesystem::create_symlink(library, directory / "lib" / library.filename());
+  }
+  for (const Path& header : native.chosen_headers) write_file(directory / "include" / header.filename(), read_file(header));
+}
+
+void run_compiler(const Command& command, const std::string& name, const Path& directory) {
+  const ToolResult result = run_tool({command});
+  if (result.exit_code == 0) return;
+  write_file(directory / "compile.log", result.output);
+  throw InputError("its worker does not compile with " + name + "; the whole log is " + (directory / "compile.log").string() +
+                   last_lines(result.output, 6));
+}
+
+// For every generation of GPU that the toolkit knows, so that the cache serves any machine.
+Path compile_kernels(const NativeLibrary& native, const Path& source, const Path& directory) {
+  Path object = directory / (source.stem().string() + ".o");
+  run_compiler({native.nvcc, "-std=c++17", "-O2", "-arch=all-major", "--threads", "0", "-Xcompiler", "-fPIC", "-I", data_directory(), "-c",
+                source, "-o", object},
+               native.nvcc, directory);
+  return object;
 }
 
 }  // namespace
@@ -67,19 +98,18 @@ std::vector<std::string> library_flags(const NativeLibrary& native) {
 Path compile_worker(const std::string& build_name, const NativeLibrary& native) {
   const Path root = data_directory();
   const Path operators = root / "operators";
-  const std::vector<Path> sources =
-      files_in({operators / "core", operators / "sdk", operators / "backends" / native.backend});
+  const std::vector<Path> sources = files_in({operators / "core", operators / "sdk", operators / "backends" / native.backend});
   const Compiler compiler = find_compiler();
-  std::vector<std::string> command = compiler.command;
+  Command command = compiler.command;
   command.insert(command.end(), {"-std=c++20", "-O2"});
-  const std::vector<std::string> flags = library_flags(native);
+  const Command flags = library_flags(native);
 
   std::string key = compiler.version + join(command, " ") + join(flags, " ");
-  for (const auto& files : {sources, files_in(native.header_directories)}) {
+  if (!native.nvcc.empty()) key += run_tool({{native.nvcc, "--version"}}).output;
+  for (const auto& files : {sources, files_in(native.header_directories), native.chosen_headers}) {
     for (const Path& file : files) key += file.filename().string() + hash_file(file);
   }
-  const Path directory =
-      cache_directory() / "workers" / (native.backend + "-" + hash_text(key).substr(0, 16));
+  const Path directory = cache_directory() / "workers" / (native.backend + "-" + hash_text(key).substr(0, 16));
   Path worker = directory / "worker";
   std::error_code ignored;
   if (std::filesystem::exists(worker, ignored)) return worker;
@@ -87,23 +117,17 @@ Path compile_worker(const std::string& build_name, const NativeLibrary& native) 
   if (std::filesystem::exists(worker)) return worker;
 
   log_info("compiling the worker for " + build_name + " (once)");
+  gather_chosen_files(native, directory);
   // As one unit the standard headers are read once, which is several times quicker.
   std::string unit;
   for (const Path& file : sources) {
-    if (file.extension() != ".cpp") continue;
-    unit += "#include \"" + file.lexically_relative(root).string() + "\"\n";
+    if (file.extension() == ".cu") command.push_back(compile_kernels(native, file, directory));
+    if (file.extension() == ".cpp") unit += "#include \"" + file.lexically_relative(root).string() + "\"\n";
   }
   write_file(directory / "worker.cpp", unit);
-  command.insert(command.end(),
-                 {"-I", root, directory / "worker.cpp", "-o", directory / "partial"});
+  command.insert(command.end(), {"-I", root, "-isystem", directory / "include", directory / "worker.cpp", "-o", directory / "partial"});
   command.insert(command.end(), flags.begin(), flags.end());
-  const ToolResult result = run_tool({command});
-  if (result.exit_code != 0) {
-    write_file(directory / "compile.log", result.output);
-    throw InputError("its worker does not compile with " + compiler.version +
-                     "; the whole log is " + (directory / "compile.log").string() +
-                     last_lines(result.output, 6));
-  }
+  run_compiler(command, compiler.version, directory);
   std::filesystem::rename(directory / "partial", worker);
   return worker;
 }

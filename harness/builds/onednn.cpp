@@ -1,7 +1,6 @@
 #include "harness/builds/onednn.hpp"
 
-#include <sys/utsname.h>
-
+#include "harness/builds/places.hpp"
 #include "harness/builds/releases.hpp"
 #include "operators/core/error.hpp"
 #include "operators/core/text.hpp"
@@ -19,15 +18,8 @@ bool has_header(const Path& include_directory, const char* name) {
 }
 
 std::optional<Path> find_library(const Path& directory) {
-  utsname names{};
-  uname(&names);
-  const std::string multiarch = std::string("lib/") + names.machine + "-linux-gnu";
-  for (const std::string& folder : std::vector<std::string>{"lib", "lib64", multiarch, "src"}) {
-    std::error_code missing;
-    Path library = std::filesystem::canonical(directory / folder / "libdnnl.so", missing);
-    if (!missing) return library;
-  }
-  return std::nullopt;
+  const auto library = find_shared_library(library_folders(directory), "libdnnl");
+  return library ? std::optional(std::filesystem::canonical(*library)) : std::nullopt;
 }
 
 // A build tree holds only the generated headers; the others stay with the source.
@@ -41,7 +33,7 @@ std::optional<Path> source_headers_of(const Path& build_tree) {
 }
 
 std::optional<NativeLibrary> find_system_onednn() {
-  for (const Path prefix : {"/usr/local", "/usr"}) {
+  for (const Path& prefix : system_prefixes()) {
     if (find_library(prefix) && has_header(prefix / "include", "dnnl.hpp")) {
       return find_onednn_in(prefix);
     }
@@ -87,12 +79,11 @@ std::function<Build()> locate_onednn(const BuildSpec& spec) {
 
 std::vector<Condition> diagnose_onednn() {
   const auto system = find_system_onednn();
-  const auto client = find_conda_client();
+  
   return {diagnose_compiler(),
           system ? Condition{"system library", system->library}
                  : Condition{"system library", "not found", kSystemRemedy},
-          client ? Condition{"conda client", *client}
-                 : Condition{"conda client", "not found, so no onednn@VERSION", kCondaRemedy}};
+          };
 }
 
 }  // namespace opdiff

@@ -2,85 +2,146 @@
 
 #include <algorithm>
 
+#include "harness/model/units.hpp"
 #include "harness/suites/yaml_file.hpp"
 #include "harness/system/log.hpp"
 #include "harness/system/process.hpp"
+#include "operators/core/enum_names.hpp"
 #include "operators/core/error.hpp"
 #include "operators/core/text.hpp"
+#include "operators/sdk/timing_loop.hpp"
 
 namespace opdiff {
 namespace {
 
-// A conda prefix cannot be moved into place, so this file says that it is whole.
+// An environment cannot be moved into place, so this file says that it is whole.
 constexpr const char* kCompleteMark = ".opdiff-complete";
+constexpr const char* kNumbersAndDots = "0123456789.";
+
+using Command = std::vector<std::string>;
 
 std::string without_trailing_zeros(std::string version) {
   while (version.ends_with(".0")) version.resize(version.size() - 2);
   return version;
 }
 
-Path release_prefix(const std::string& backend, const std::string& version) {
-  return cache_directory() / "releases" / (backend + "-" + without_trailing_zeros(version));
+std::string numbers_of(const std::string& version) {
+  std::string numbers = version.substr(0, version.find_first_not_of(kNumbersAndDots));
+  if (numbers.ends_with('.')) numbers.pop_back();
+  return without_trailing_zeros(numbers);
 }
 
-std::string why_install_failed(const ReleaseSource& source, const std::string& version,
-                               const ToolResult& result) {
-  const auto is_it = [&](const std::string& known) { return is_same_version(known, version); };
-  if (std::any_of(source.versions.begin(), source.versions.end(), is_it)) {
-    return "installing it failed; check the network and the disk. The client said:" +
-           last_lines(result.output, 8);
+Path release_prefix(const std::string& name, const std::string& version) {
+  return cache_directory() / "releases" / (name + "-" + without_trailing_zeros(version));
+}
+
+// NVIDIA's wheels add a build number, so for pip 9.12 is 9.12.0.*.
+std::string version_pattern(Installer installer, std::string version) {
+  if (installer == Installer::conda || version.find_first_not_of(kNumbersAndDots) != std::string::npos) return version;
+  while (std::count(version.begin(), version.end(), '.') < 2) version += ".0";
+  return version + ".*";
+}
+
+std::vector<Command> install_commands(const ReleaseSource& source, const std::string& program, const std::string& version,
+                                      const Path& prefix) {
+  const auto pip_install = [](const std::string& python) {
+    return Command{python, "-I", "-m", "pip", "install", "--no-input", "--disable-pip-version-check", "--only-binary", ":all:"};
+  };
+  std::vector<Command> commands;
+  if (source.installer == Installer::conda) {
+    commands = {{program, "create", "--yes", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"}};
+  } else if (source.installer == Installer::venv) {
+    commands = {{program, "-m", "venv", prefix}, pip_install(prefix / "bin/python")};
+  } else {
+    commands = {pip_install(program)};
+    commands[0].insert(commands[0].end(), {"--no-deps", "--no-compile", "--target", prefix});
   }
-  log_detail("the client said:" + last_lines(result.output, 8));
-  return "this release is not in the catalogue, and installing it from conda-forge failed; " +
+  const std::string placeholder = "{version}";
+  for (std::string package : source.packages) {
+    if (const auto at = package.find(placeholder); at != std::string::npos) {
+      package.replace(at, placeholder.size(), version_pattern(source.installer, version));
+    }
+    commands.back().push_back(package);
+  }
+  return commands;
+}
+
+std::string origin_of(const ReleaseSource& source) { return source.installer == Installer::conda ? "conda-forge" : "PyPI"; }
+
+std::string why_install_failed(const ReleaseSource& source, const std::string& release, const std::string& version,
+                               const std::string& output) {
+  const auto is_it = [&](const std::string& known) { return is_same_version(known, version); };
+  if (source.versions.empty() || std::any_of(source.versions.begin(), source.versions.end(), is_it)) {
+    return "installing " + release + " failed; check the version, the network and the disk. The installer said:" + last_lines(output, 8);
+  }
+  log_detail("the installer said:" + last_lines(output, 8));
+  return release + " is not in the catalogue, and installing it from " + origin_of(source) + " failed (--verbose shows why); " +
          suggest(version, source.versions);
 }
 
 }  // namespace
 
-std::optional<ReleaseSource> find_release_source(const std::string& backend) {
+std::optional<ReleaseSource> find_release_source(const std::string& name) {
   const YAML::Node catalogue = load_yaml(data_directory() / "baselines/releases.yaml");
-  const YAML::Node entry = catalogue[backend];
+  const YAML::Node entry = catalogue[name];
   if (!entry) return std::nullopt;
-  return ReleaseSource{entry["conda"]["package"].Scalar(), entry["conda"]["build"].Scalar(),
+  return ReleaseSource{parse_name<Installer>(entry["installer"].Scalar(), "installer"), entry["packages"].as<std::vector<std::string>>(),
                        entry["versions"].as<std::vector<std::string>>()};
 }
 
-bool is_same_version(const std::string& left, const std::string& right) {
-  return without_trailing_zeros(left) == without_trailing_zeros(right);
+std::string parse_version(const std::string& text) {
+  std::string version = lower_case(text).substr(text.starts_with('v') ? 1 : 0);
+  const auto is_plain = [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '.'; };
+  if (!parse_integer(version.substr(0, 1)) || !std::all_of(version.begin(), version.end(), is_plain)) {
+    throw InputError("a version is numbers and dots; 'opdiff list backends' shows known ones");
+  }
+  return version;
 }
 
-std::optional<Path> find_conda_client() {
+bool is_same_version(const std::string& left, const std::string& right) { return numbers_of(left) == numbers_of(right); }
+
+Condition diagnose_installer(Installer installer) {
+  if (installer != Installer::conda) {
+    if (const auto python = find_on_path("python3")) return {"python3", *python};
+    return {"python3", "not found", "install it with pip and venv (sudo apt-get install python3-pip python3-venv)"};
+  }
   for (const char* name : {"micromamba", "mamba", "conda"}) {
-    if (auto client = find_on_path(name)) return client;
+    if (const auto client = find_on_path(name)) return {"conda client", *client};
   }
-  return std::nullopt;
+  return {"conda client", "not found", "put micromamba, mamba or conda on PATH (see https://mamba.readthedocs.io)"};
 }
 
-bool is_installed(const std::string& backend, const std::string& version) {
+bool is_installed(const std::string& name, const std::string& version) {
   std::error_code ignored;
-  return std::filesystem::exists(release_prefix(backend, version) / kCompleteMark, ignored);
+  return std::filesystem::exists(release_prefix(name, version) / kCompleteMark, ignored);
 }
 
-Path install_release(const std::string& backend, const std::string& version) {
-  Path prefix = release_prefix(backend, version);
-  if (is_installed(backend, version)) return prefix;
-  const auto client = find_conda_client();
-  if (!client) throw InputError(std::string("installing it needs a conda client; ") + kCondaRemedy);
-  const Descriptor lock = lock_file(prefix.string() + ".lock");
-  if (is_installed(backend, version)) return prefix;
-
-  const ReleaseSource source = find_release_source(backend).value();
-  log_info("installing " + backend + " " + version + " from conda-forge with " +
-           client->filename().string());
-  std::filesystem::remove_all(prefix);
-  const ToolResult result =
-      run_tool({{*client, "create", "--yes", "--quiet", "--prefix", prefix, "--override-channels",
-                 "--channel", "conda-forge",
-                 source.conda_package + " ==" + version + " " + source.conda_build}});
-  if (result.exit_code != 0) {
-    std::filesystem::remove_all(prefix);
-    throw InputError(why_install_failed(source, version, result));
+Path install_release(const std::string& name, const std::string& version) {
+  Path prefix = release_prefix(name, version);
+  if (is_installed(name, version)) return prefix;
+  const std::optional<ReleaseSource> source = find_release_source(name);
+  if (!source) throw InputError("the catalogue has no releases of " + name + "; name an installed one as BACKEND:PATH");
+  const Condition installer = diagnose_installer(source->installer);
+  if (!installer.remedy.empty()) {
+    throw InputError("there is no " + installer.name + " to install it; " + installer.remedy + ", or name an installed one as BACKEND:PATH");
   }
+  const Descriptor lock = lock_file(prefix.string() + ".lock");
+  if (is_installed(name, version)) return prefix;
+
+  const std::string release = name + " " + version;
+  log_info("installing " + release + " from " + origin_of(*source) + " (once)");
+  std::filesystem::remove_all(prefix);
+  const auto show = [&, start_ns = now_ns()](const std::string& output) {
+    show_progress("installing " + release + " for " + format_duration(std::max(kSecondNs, static_cast<double>(now_ns() - start_ns))) + ": " +
+                  std::string(trim(last_lines(output, 1))));
+  };
+  for (const Command& command : install_commands(*source, installer.state, version, prefix)) {
+    const ToolResult result = run_tool({command}, show);
+    if (result.exit_code == 0) continue;
+    std::filesystem::remove_all(prefix);
+    throw InputError(why_install_failed(*source, release, version, result.output));
+  }
+  clear_progress();
   write_file(prefix / kCompleteMark, "");
   return prefix;
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "harness/measurement/accuracy.hpp"
+#include "harness/measurement/agreement.hpp"
 #include "harness/measurement/first_call.hpp"
 #include "harness/statistics/sign_test.hpp"
 #include "harness/system/log.hpp"
@@ -13,13 +14,12 @@
 namespace opdiff {
 namespace {
 
-// A worker that starts more slowly than this serves row after row, and gives first-call figures
-// only for its first.
-constexpr double kSlowStartNs = 250 * kMillisecondNs;
+
 
 // A call shorter than this is made again: its first time is mostly set-up.
 constexpr double kShortCallNs = 100 * kMillisecondNs;
 
+// One that starts slowly is kept, and gives first-call figures only for its first row.
 struct KeptWorker {
   std::unique_ptr<Worker> worker;
   int threads = 0;
@@ -59,6 +59,23 @@ void check_outputs(Rig& rig, const Row& row, const Program& program, Side side,
   result.error = accuracy.error;
 }
 
+// What base's check leaves for new's.
+struct Evidence {
+  Expectation expectation;
+  std::vector<std::vector<float>> base_outputs;
+};
+
+void compare_outputs(const Rig& rig, const Program& program, Side side, Evidence& evidence, RowResult& result) {
+  std::size_t index = 0;
+  for (const TensorView& view : map_tensors(rig.arena, program, true).views) {
+    if (side == kBase) {
+      evidence.base_outputs.emplace_back(view.values().begin(), view.values().end());
+    } else if (!evidence.base_outputs.empty()) {
+      result.agreements.push_back({view.spec.name, digits_of_agreement(evidence.base_outputs[index++], view.values())});
+    }
+  }
+}
+
 double steady_estimate_ns(const Rig& rig, Worker& worker, double first_ns) {
   if (rig.builds.size() == 1 || first_ns >= kShortCallNs) return first_ns;
   const std::vector<std::int64_t> batches_ns = worker.time_batches_ns(
@@ -71,14 +88,13 @@ TimingModes time_each_mode(Worker& worker, double first_ns) {
     const std::int64_t calls = std::clamp<std::int64_t>(
         static_cast<std::int64_t>(kMillisecondNs / std::max(first_ns, 1.0)), 1, 32);
     const std::vector<std::int64_t> batches_ns =
-        worker.time_batches_ns({.batches = 3, .calls = calls, .timing = timing}, first_ns);
+        worker.time_batches_ns({.batches = first_ns < kShortCallNs ? 3 : 1, .calls = calls, .timing = timing}, first_ns);
     return median({batches_ns.begin(), batches_ns.end()}) / static_cast<double>(calls);
   };
   return {call_ns(Timing::kernel), call_ns(Timing::call), call_ns(Timing::end_to_end)};
 }
 
-void inspect_side(Rig& rig, RowState& state, Side side, KeptWorker& kept,
-                  Expectation& expectation) {
+void inspect_side(Rig& rig, RowState& state, Side side, KeptWorker& kept, Evidence& evidence) {
   const Row& row = state.row;
   SideResult& result = state.result.sides[side];
   const Program program = rig.arena.program_for(row);
@@ -103,7 +119,8 @@ void inspect_side(Rig& rig, RowState& state, Side side, KeptWorker& kept,
   worker.pause();
   rig.profile.charge("first calls");
 
-  check_outputs(rig, row, program, side, expectation, result);
+  check_outputs(rig, row, program, side, evidence.expectation, result);
+if (rig.builds.size() > 1) compare_outputs(rig, program, side, evidence, state.result);
   rig.profile.charge("checking accuracy");
   state.call_estimate_ns[side] = std::max(1.0, steady_estimate_ns(rig, worker, first.call_ns));
   if (first.copies_tensors && rig.builds.size() > 1)
@@ -138,12 +155,11 @@ void note_kernels(const Rig& rig, RowResult& result) {
 }
 
 void inspect_row(Rig& rig, RowState& state, Sides<KeptWorker>& kept) {
-  Expectation expectation;
-  bool starts_are_quick = true;
+  Evidence evidence; bool starts_are_quick = true;
   for (std::size_t index = 0; index < rig.builds.size(); ++index) {
     const Side side = kSides.at(index);
     try {
-      inspect_side(rig, state, side, kept[side], expectation);
+      inspect_side(rig, state, side, kept[side], evidence);
     } catch (const WorkerFault& fault) {
       const bool is_refusal = fault.kind == FaultKind::unsupported;
       state.result.sides[side].status = is_refusal ? Status::unsupported : Status::failed;
@@ -151,8 +167,8 @@ void inspect_row(Rig& rig, RowState& state, Sides<KeptWorker>& kept) {
       if (!is_refusal) kept[side].worker.reset();
       if (kept[side].worker) kept[side].worker->pause();
     }
-    if (rig.builds[side].start_ns < kSlowStartNs) kept[side].worker.reset();
-    starts_are_quick = starts_are_quick && rig.builds[side].start_ns < kSlowStartNs;
+    if (!starts_slowly(rig.builds[side])) kept[side].worker.reset();
+    starts_are_quick = starts_are_quick && !starts_slowly(rig.builds[side]);
     rig.profile.charge("first calls");
   }
   if (state.row.reference == nullptr) {

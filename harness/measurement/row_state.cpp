@@ -1,5 +1,7 @@
 #include "harness/measurement/row_state.hpp"
 
+#include "harness/measurement/agreement.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -126,6 +128,7 @@ void add_round(RowState& state, const RoundSample& sample, double threshold) {
   }
   const Judgement judgement = judge(state.observations, threshold, result.share);
   state.speed_verdict = judgement.verdict;
+set_note(result, NoteKind::lost_digits, judgement.verdict == Verdict::faster ? describe_lost_digits(result.sides) : "");
   show_judgement(result, judgement);
   update_verdict(state, kSides.size());
 }

@@ -41,8 +41,7 @@ enum class NoteKind {
   kernel_changed,
   reference_kernel,
   first_call_grew,
-  memory_grew,
-  intermittent,
+  memory_grew, lost_digits, intermittent,
   two_modes,
   failed_rounds,
   disturbed,
@@ -51,7 +50,7 @@ enum class NoteKind {
 };
 inline std::vector<std::string> names_of(NoteKind /*tag*/) {
   return {"weak_check",  "kernel_changed", "reference_kernel", "first_call_grew",
-          "memory_grew", "intermittent",   "two_modes",        "failed_rounds",
+          "memory_grew", "lost_digits", "intermittent",   "two_modes",        "failed_rounds",
           "disturbed",   "printed",        "undecided"};
 }
 
@@ -78,6 +77,12 @@ struct SideResult {
   std::optional<TimingModes> modes = {};
 };
 
+// How far the two sides' values of one output or gradient agree.
+struct Agreement {
+  std::string output;
+  std::optional<double> digits;  // of the worst element; none where they agree bit for bit
+};
+
 struct RowResult {
   std::string case_text;
   std::string op;
@@ -97,6 +102,7 @@ struct RowResult {
   int failed_rounds = 0;
   std::optional<double> decided_after_ns;  // of the budget
   std::vector<Note> notes;
+std::vector<Agreement> agreements;
 };
 
 struct BuildRecord {

@@ -28,6 +28,22 @@ std::string to_json_column(const NamedTexts& entries) {
   return dump(object);
 }
 
+std::string to_json_column(const std::vector<Agreement>& agreements) {
+  Json object = Json::object();
+  for (const auto& [output, digits] : agreements) object[output] = digits ? Json(*digits) : Json("bits");
+  return dump(object);
+}
+
+std::vector<Agreement> agreements_from_column(const std::string& json) {
+  std::vector<Agreement> agreements;
+  const Json parsed = Json::parse(json, nullptr, false);
+  for (const auto& item : parsed.items()) {
+    if (item.value().is_number()) agreements.push_back({item.key(), item.value().get<double>()});
+    if (item.value() == "bits") agreements.push_back({item.key(), std::nullopt});
+  }
+  return agreements;
+}
+
 std::vector<std::string> list_from_column(const std::string& json) {
   std::vector<std::string> texts;
   for (auto& entry : map_from_column(json)) texts.push_back(std::move(entry.second));

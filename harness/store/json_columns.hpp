@@ -6,15 +6,17 @@
 #include <string>
 #include <vector>
 
-#include "operators/core/params.hpp"
+#include "harness/model/comparison.hpp"
 
 namespace opdiff {
 
 std::string to_json_column(const std::vector<std::string>& texts);
 std::string to_json_column(const std::vector<std::int64_t>& numbers);
 std::string to_json_column(const NamedTexts& entries);
+std::string to_json_column(const std::vector<Agreement>& agreements);
 
 std::vector<std::string> list_from_column(const std::string& json);
 NamedTexts map_from_column(const std::string& json);
+std::vector<Agreement> agreements_from_column(const std::string& json);
 
 }  // namespace opdiff

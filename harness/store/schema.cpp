@@ -80,6 +80,7 @@ CREATE TABLE results (
   failed_rounds INTEGER NOT NULL,
   decided_after_ns REAL,
   notes TEXT NOT NULL,  -- JSON object, from kind to text
+  agreement TEXT NOT NULL,  -- JSON object, from output to digits or "bits"
   base_status TEXT, base_reason TEXT, base_kernel TEXT, base_error REAL,
   base_ns REAL, base_first_call_ns REAL, base_peak_bytes REAL,
   base_kernel_mode_ns REAL, base_call_mode_ns REAL, base_end_to_end_mode_ns REAL,

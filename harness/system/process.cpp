@@ -157,7 +157,7 @@ std::optional<std::size_t> read_available(int fd, std::string& text, std::size_t
   return count;
 }
 
-ToolResult run_tool(const ProcessSpec& spec) {
+ToolResult run_tool(const ProcessSpec& spec, const std::function<void(const std::string&)>& watch) {
   constexpr std::size_t kKeptBytes = std::size_t{1} << 20;
   const Process process(spec);
   ToolResult result;
@@ -171,6 +171,7 @@ ToolResult run_tool(const ProcessSpec& spec) {
     const std::optional<int> exit_code = process.await_exit(0);
     const auto count = read_available(process.output_fd(), result.output, kKeptBytes);
     is_open = count.has_value();
+if (watch) watch(result.output);
     if (exit_code && count.value_or(0) == 0) {
       result.exit_code = *exit_code;
       return result;

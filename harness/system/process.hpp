@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -58,8 +59,8 @@ struct ToolResult {
   std::string output;
 };
 
-// Runs a compiler or an installer to its end. Throws Interrupted.
-ToolResult run_tool(const ProcessSpec& spec);
+// Runs a compiler or an installer to its end, showing `watch` its output so far. Throws Interrupted.
+ToolResult run_tool(const ProcessSpec& spec, const std::function<void(const std::string&)>& watch = {});
 
 // The last lines of a tool's output, indented for a message.
 std::string last_lines(const std::string& output, std::size_t count);

@@ -61,7 +61,7 @@ TEST_CASE("without a conda client or compiler the remedies are given") {
 
 TEST_CASE("a failed install leaves nothing and suggests a release") {
   const Scratch scratch;
-  scratch.write_script("bin/micromamba", "/bin/mkdir -p \"$5\"; echo no such package; exit 1");
+  scratch.write_script("bin/micromamba", "/bin/mkdir -p \"$4\"; echo no such package; exit 1");
   const Outcome outcome =
       scratch.opdiff({"check", "onednn@3.13.44"},
                      {{"PATH", scratch.path() / "bin"}, {"OPDIFF_CACHE", scratch.path()}});

@@ -1,5 +1,6 @@
 #include "tools/opdiff/interpret.hpp"
 
+#include <algorithm>
 #include <random>
 
 #include "operators/core/enum_names.hpp"
@@ -65,7 +66,11 @@ Settings settings_of(const Options& options) {
   settings.seed = options.seed ? parse_option("--seed", *options.seed,
                                               [](auto& text) { return parse_count(text, 0); })
                                : std::random_device()();
-  if (options.timing) settings.timing = parse_name<Timing>(*options.timing, "--timing");
+  const std::vector<BuildSpec> specs = build_specs_of(options);
+if (!specs.empty() && std::all_of(specs.begin(), specs.end(), [](auto& spec) { return spec.backend == "cuda"; })) {
+  settings.timing = Timing::kernel;
+}
+if (options.timing) settings.timing = parse_name<Timing>(*options.timing, "--timing");
   if (options.inject) {
     settings.delay[kNew] = parse_option("--inject", *options.inject, parse_percentage);
   }
@@ -80,7 +85,7 @@ std::vector<BuildSpec> build_specs_of(const Options& options) {
     BuildSpec spec = parse_build(options.operands[index]);
     add_variables("--env", options.environment, spec.environment);
     add_variables("--" + name_of(side) + "-env", options.side_environment[side], spec.environment);
-    spec.device = options.side_device[side].value_or(options.device.value_or(spec.device));
+    choose_device(spec, options.side_device[side].value_or(options.device.value_or(spec.device)));
     specs.push_back(spec);
   }
   return specs;

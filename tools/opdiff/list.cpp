@@ -58,17 +58,37 @@ std::string list_cases(const Options& options) {
   return text;
 }
 
+std::string support_table() {
+  Grid grid = {{""}};
+  for (const Operator& op : registered_operators()) grid[0].emplace_back(op.name);
+  std::string limits;
+  int limit_count = 0;
+  for (const BackendEntry& backend : backends()) {
+    const Params support(supported_operators(backend.name));
+    if (support.all().empty()) continue;
+    grid.push_back({backend.name});
+    for (const Operator& op : registered_operators()) {
+      Cell& cell = grid.back().emplace_back(support.has(op.name) ? "yes" : "-");
+      if (!support.has(op.name) || support.text(op.name).empty()) continue;
+      const std::string mark = "(" + std::to_string(++limit_count) + ")";
+      cell.text += " " + mark;
+      limits += paragraph(mark + " ", support.text(op.name));
+    }
+  }
+  return render_grid(grid, std::string(grid[0].size(), 'l')) + "\n" + limits;
+}
+
 std::string list_backends() {
-  std::string text;
+  std::string text = support_table() + "\n";
   for (const BackendEntry& backend : backends()) {
     text += backend.name + ": " + backend.summary + "\n    named " + backend.forms + "\n";
-    const auto source = find_release_source(backend.name);
-    if (!source) continue;
-    std::vector<std::string> releases;
-    for (const std::string& version : source->versions) {
-      releases.push_back(version + (is_installed(backend.name, version) ? " (installed)" : ""));
+    for (const auto& [name, source] : release_sources(backend)) {
+      std::vector<std::string> releases;
+      for (const std::string& version : source.versions) {
+        releases.push_back(version + (is_installed(name, version) ? " (installed)" : ""));
+      }
+      text += paragraph(name == backend.name ? "    releases " : "    releases of " + name + ": ", join(releases, ", "));
     }
-    text += paragraph("    releases ", join(releases, ", "));
   }
   return text;
 }

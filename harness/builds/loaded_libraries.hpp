@@ -1,0 +1,16 @@
+// BLAS libraries and MXNet have a stable C interface, so one ready-made worker loads any of them.
+#pragma once
+
+#include <functional>
+
+#include "harness/builds/build.hpp"
+#include "harness/machine/conditions.hpp"
+
+namespace opdiff {
+
+std::function<Build()> locate_blas(const BuildSpec& spec);
+std::vector<Condition> diagnose_blas(const std::string& backend);
+
+std::function<Build()> locate_mxnet(const BuildSpec& spec);
+
+}  // namespace opdiff

@@ -1,0 +1,37 @@
+# What each backend runs, forward and backward, for 'opdiff list backends'. An operator that is not
+# listed is `unsupported`; one with a text has that limit. The tests hold the backends to this.
+onednn:
+  BatchNorm:
+  Pooling: no windows that hold only padding
+  FullyConnected:
+  dot:
+  batch_dot:
+  broadcast_mul:
+  log_softmax:
+cuda:
+  BatchNorm: not with cudnn_off
+  Pooling:
+  FullyConnected:
+  dot:
+  batch_dot:
+  broadcast_mul:
+  log_softmax:
+blas: &products
+  FullyConnected:
+  dot:
+  batch_dot:
+openblas: *products
+mkl: *products
+reference: &everything
+  BatchNorm:
+  Pooling:
+  FullyConnected:
+  dot:
+  batch_dot:
+  broadcast_mul:
+  log_softmax:
+mxnet: *everything
+mxnet-mkl: *everything
+torch: *everything
+tensorflow: *everything
+paddle: *everything
