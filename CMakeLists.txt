@@ -37,7 +37,13 @@ endfunction()
 
 opdiff_sources(sdk_sources operators/core/*.cpp operators/sdk/*.cpp)
 add_library(opdiff_sdk STATIC ${sdk_sources})
+add_library(opdiff::sdk ALIAS opdiff_sdk)
 target_link_libraries(opdiff_sdk PUBLIC ${CMAKE_DL_LIBS})
+target_compile_features(opdiff_sdk PUBLIC cxx_std_20)
+target_include_directories(opdiff_sdk PUBLIC
+  "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR};${PROJECT_SOURCE_DIR}/operators/sdk/include>"
+  "$<INSTALL_INTERFACE:include/opdiff;include>")
+set_target_properties(opdiff_sdk PROPERTIES EXPORT_NAME sdk)
 
 # Objects, not an archive: nothing refers to an operator's file, which registers itself.
 opdiff_sources(registry_sources operators/registry/*.cpp)
@@ -63,17 +69,42 @@ endforeach()
 
 add_executable(reference-worker operators/backends/reference/main.cpp)
 target_link_libraries(reference-worker PRIVATE opdiff_reference opdiff_registry)
-set_target_properties(reference-worker PROPERTIES
-  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/opdiff)
+
+foreach(backend blas mxnet)
+  opdiff_sources(backend_sources operators/backends/${backend}/*.cpp)
+  add_executable(${backend}-worker ${backend_sources})
+  target_link_libraries(${backend}-worker PRIVATE opdiff_sdk)
+  # The library under test may bring newer ones along, which must then be the only ones loaded.
+  target_link_options(${backend}-worker PRIVATE -static-libstdc++ -static-libgcc)
+endforeach()
+
+add_library(eviction MODULE operators/sdk/eviction.cpp)
+
+set(helpers reference-worker blas-worker mxnet-worker eviction)
+set_target_properties(${helpers} PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/opdiff
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/opdiff)
 
 opdiff_sources(command_sources tools/opdiff/*.cpp)
 add_executable(opdiff ${command_sources})
 target_link_libraries(opdiff PRIVATE opdiff_harness opdiff_registry CLI11::CLI11)
-add_dependencies(opdiff reference-worker)
+add_dependencies(opdiff ${helpers})
 
 install(TARGETS opdiff DESTINATION bin)
-install(TARGETS reference-worker DESTINATION libexec/opdiff)
-install(DIRECTORY ${data_folders} DESTINATION share/opdiff)
+install(TARGETS ${helpers} DESTINATION libexec/opdiff)
+install(DIRECTORY ${data_folders} DESTINATION share/opdiff PATTERN __pycache__ EXCLUDE)
+
+# find_package(opdiff), from an install prefix or from the build folder.
+set(package lib/cmake/opdiff)
+install(TARGETS opdiff_sdk EXPORT opdiff DESTINATION lib)
+install(DIRECTORY operators/sdk/include/opdiff DESTINATION include)
+install(DIRECTORY operators/core operators/sdk DESTINATION include/opdiff/operators
+  FILES_MATCHING PATTERN *.hpp PATTERN include EXCLUDE)
+install(EXPORT opdiff NAMESPACE opdiff:: FILE opdiffConfig.cmake DESTINATION ${package})
+export(EXPORT opdiff NAMESPACE opdiff:: FILE ${package}/opdiffConfig.cmake)
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(${package}/opdiffConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${PROJECT_BINARY_DIR}/${package}/opdiffConfigVersion.cmake DESTINATION ${package})
 
 if(OPDIFF_BUILD_TESTS)
   enable_testing()

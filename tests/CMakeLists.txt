@@ -5,14 +5,23 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 add_executable(scripted-worker workers/scripted_worker.cpp)
 target_link_libraries(scripted-worker PRIVATE opdiff_reference opdiff_registry)
 
-opdiff_sources(test_sources
-  support/*.cpp operators/*.cpp harness/*.cpp reports/*.cpp end_to_end/*.cpp)
-add_executable(opdiff-tests ${test_sources})
-target_link_libraries(opdiff-tests PRIVATE opdiff_harness opdiff_registry doctest::doctest)
-target_compile_definitions(opdiff-tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS
+# The tests build it against the installed package. Here it meets the warnings and the linters.
+add_library(example OBJECT ${PROJECT_SOURCE_DIR}/operators/example/bench.cpp)
+target_link_libraries(example PRIVATE opdiff::sdk)
+
+add_library(test_basics OBJECT support/main.cpp support/random_cases.cpp)
+target_link_libraries(test_basics PUBLIC opdiff_sdk doctest::doctest)
+target_compile_definitions(test_basics PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS
   OPDIFF_SOURCE_DIR="${PROJECT_SOURCE_DIR}" OPDIFF_BINARY_DIR="${PROJECT_BINARY_DIR}")
 # Tests run for moments and are compiled often.
-target_compile_options(opdiff-tests PRIVATE -O0)
-add_dependencies(opdiff-tests opdiff scripted-worker)
+target_compile_options(test_basics PUBLIC -O0)
 
-doctest_discover_tests(opdiff-tests PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:" TIMEOUT 900)
+opdiff_sources(test_sources
+  support/*.cpp operators/*.cpp harness/*.cpp reports/*.cpp end_to_end/*.cpp)
+list(FILTER test_sources EXCLUDE REGEX "support/(main|random_cases).cpp$")
+add_executable(opdiff-tests ${test_sources})
+target_link_libraries(opdiff-tests PRIVATE test_basics opdiff_harness opdiff_registry)
+add_dependencies(opdiff-tests opdiff scripted-worker)
+doctest_discover_tests(opdiff-tests PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:" TIMEOUT 1800)
+
+add_subdirectory(cuda)

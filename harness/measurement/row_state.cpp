@@ -1,12 +1,11 @@
 #include "harness/measurement/row_state.hpp"
 
-#include "harness/measurement/agreement.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 
+#include "harness/measurement/agreement.hpp"
 #include "operators/core/enum_names.hpp"
 
 namespace opdiff {

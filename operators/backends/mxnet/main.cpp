@@ -1,0 +1,57 @@
+// MXNet through its C API: mxnet-worker LIBRARY
+#include <cstdlib>
+
+#include "operators/backends/mxnet/prepared_call.hpp"
+#include "operators/core/text.hpp"
+
+namespace opdiff::mxnet {
+namespace {
+
+// One product for the BLAS library's threads, and one loop for OpenMP's.
+void start_threads(const Api& api) {
+  std::vector<float> values(std::size_t{256} * 256, 1);
+  const Tensor matrix{{"matrix", {256, 256}}, values.data()};
+  prepare_call(api, {"dot", Pass::forward, {}, "cpu", {matrix, matrix}, {matrix}});
+  prepare_call(api, {"log_softmax", Pass::forward, {}, "cpu", {matrix}, {matrix}});
+  pin_helper_threads();
+}
+
+class MxnetBackend : public Backend {
+ public:
+  explicit MxnetBackend(std::string path) : path_(std::move(path)) {}
+
+  // The library is loaded for the greeting, which can then say why it cannot be.
+  BuildIdentity identify() override {
+    const Api& api = api_.emplace(path_);
+    api.set_training(true);  // or BatchNorm would use its moving statistics
+    start_threads(api);
+    const int version = api.version();
+    const char* threads = std::getenv("OMP_NUM_THREADS");
+    return {.backend = "mxnet",
+            .version = join({std::to_string(version / 10000), std::to_string(version / 100 % 100), std::to_string(version % 100)}, "."),
+            .library = api.path(),
+            .threads = static_cast<int>(parse_integer(threads == nullptr ? "" : threads).value_or(1))};
+  }
+
+  std::unique_ptr<Prepared> prepare(const Call& call) override {
+    if (call.device != "cpu") throw Unsupported("mxnet runs on cpu, not on " + call.device);
+    return prepare_call(api_.value(), call);
+  }
+
+  std::unique_ptr<Prepared> prepare_list(const std::vector<Call>& calls) override {
+    if (calls.size() != 1) throw Unsupported("the mxnet backend runs one call at a time");
+    return prepare(calls.front());
+  }
+
+ private:
+  std::string path_;
+  std::optional<Api> api_;
+};
+
+}  // namespace
+}  // namespace opdiff::mxnet
+
+int main(int argc, char** argv) {
+  opdiff::mxnet::MxnetBackend backend(argc > 1 ? argv[1] : "");
+  return opdiff::serve(backend);
+}

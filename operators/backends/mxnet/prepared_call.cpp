@@ -1,0 +1,110 @@
+#include "operators/backends/mxnet/prepared_call.hpp"
+
+#include "operators/core/case.hpp"
+#include "operators/core/text.hpp"
+
+namespace opdiff::mxnet {
+namespace {
+
+constexpr int kFirstWithManyBatchAxes = 10600;
+
+NamedTexts mxnet_params(const Call& call) {
+  Params params = call.params;
+  for (const Tensor& input : call.inputs) params.unset(input.spec.name);
+  for (const ParamSpec& common : common_params()) params.unset(common.name);
+  params.unset("bias");  // has a shape even with no_bias
+  // Any temperature, even 1, keeps MXNet from using oneDNN.
+  if (params.has("temperature") && params.real("temperature") == 1) params.unset("temperature");
+  for (const char* name : {"kernel", "stride", "pad"}) {
+    if (params.has(name)) params.set(name, "(" + join(split(params.text(name), 'x'), ",") + ",)");
+  }
+  return params.all();
+}
+
+// Older releases take one batch axis. The same bytes hold any number.
+Shape shape_for(const Api& api, const Call& call, const Tensor& tensor) {
+  const Shape& shape = tensor.spec.shape;
+  if (call.op != "batch_dot" || api.version() >= kFirstWithManyBatchAxes) return shape;
+  return {element_count(std::span(shape).first(shape.size() - 2)), shape[shape.size() - 2], shape.back()};
+}
+
+// MXNet computes on arrays of its own. Those for the results are allocated once, before the clock starts.
+class PreparedCall : public Prepared {
+ public:
+  PreparedCall(const Api& api, Call call) : api_(api), call_(std::move(call)), params_(mxnet_params(call_)) {
+    for (const Tensor& input : call_.inputs) inputs_.push_back(api_.make_array(shape_for(api_, call_, input)));
+    copy_inputs();
+    call_.pass == Pass::forward ? prepare_forward() : prepare_backward();
+  }
+
+  void run() override {
+    call_.pass == Pass::forward ? api_.invoke(invocation_) : api_.backward(recorded_.front(), inputs_.back());
+    for (const Array& result : results_) api_.wait_for(result);
+  }
+
+  std::string kernel() const override { return (call_.pass == Pass::forward ? "" : "_backward_") + call_.op; }
+  bool stops_with_process() const override { return true; }
+  bool copies_tensors() const override { return true; }
+  void upload() override { copy_inputs(); }
+
+  void upload_for_check() override {
+    copy_inputs();
+    for (std::size_t i = 0; i < results_.size(); ++i) api_.copy_in(results_[i], call_.outputs[i]);
+  }
+
+  void download() override {
+    for (std::size_t i = 0; i < results_.size(); ++i) api_.copy_out(results_[i], call_.outputs[i]);
+  }
+
+  void evict_from_caches() override {
+    for (const auto* arrays : {&inputs_, &recorded_, &results_}) {
+      for (const Array& array : *arrays) api_.evict_from_caches(array);
+    }
+  }
+
+ private:
+  void copy_inputs() const {
+    for (std::size_t i = 0; i < inputs_.size(); ++i) api_.copy_in(inputs_[i], call_.inputs[i]);
+  }
+
+  void prepare_forward() {
+    invocation_ = api_.describe(call_.op, inputs_, params_);
+    results_ = api_.invoke_first(invocation_);
+    if (results_.size() != call_.outputs.size()) throw std::runtime_error("MXNet gives " + std::to_string(results_.size()) + " outputs");
+    for (std::size_t i = 0; i < results_.size(); ++i) require_shape(results_[i], call_.outputs[i]);
+  }
+
+  void prepare_backward() {
+    const std::vector<Array> arguments(inputs_.begin(), inputs_.end() - 1);
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
+      if (call_.inputs[i].spec.role == Role::state) continue;
+      api_.mark_variable(arguments[i], results_.emplace_back(api_.make_array(api_.shape_of(arguments[i]))));
+    }
+    invocation_ = api_.describe(call_.op, arguments, params_);
+    api_.set_recording(true);
+    recorded_ = api_.invoke_first(invocation_);
+    api_.set_recording(false);
+    require_shape(recorded_.front(), call_.inputs.back());
+  }
+
+  void require_shape(const Array& array, const Tensor& tensor) const {
+    api_.wait_for(array);
+    const Shape shape = api_.shape_of(array);
+    if (shape == shape_for(api_, call_, tensor)) return;
+    throw std::runtime_error("MXNet makes " + tensor.spec.name + " " + format_shape(shape) + ", not " + format_shape(tensor.spec.shape));
+  }
+
+  const Api& api_;
+  Call call_;
+  NamedTexts params_;
+  Invocation invocation_;
+  std::vector<Array> inputs_;
+  std::vector<Array> recorded_;  // the forward results that a backward call starts from
+  std::vector<Array> results_;
+};
+
+}  // namespace
+
+std::unique_ptr<Prepared> prepare_call(const Api& api, const Call& call) { return std::make_unique<PreparedCall>(api, call); }
+
+}  // namespace opdiff::mxnet

@@ -1,0 +1,72 @@
+"""What each framework's module provides."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any
+
+from protocol import Array, Shape
+
+# The framework's own. All have the arithmetic operators.
+Tensor = Any
+Function = Callable[..., Tensor]
+
+
+class Framework(ABC):
+    """The methods that give a Function run before the clock starts; only the Function is timed."""
+
+    version: str
+    library: str
+    threads: int
+    details: dict[str, str]
+
+    # Whether pool() takes a padding of up to half the kernel.
+    pads_windows = True
+
+    def __init__(self, gpu: int | None) -> None:
+        self.gpu = gpu
+
+    @abstractmethod
+    def wrap(self, array: Array, needs_gradient: bool = False) -> Tensor:
+        """On the CPU the same bytes, and on a GPU a copy."""
+
+    @abstractmethod
+    def to_array(self, tensor: Tensor) -> Any: ...
+
+    @abstractmethod
+    def wait_for_gpu(self) -> None: ...
+
+    @abstractmethod
+    def allow_tf32(self, is_allowed: bool) -> None: ...
+
+    @abstractmethod
+    def gradients(self, forward: Function, arguments: list[Tensor], count: int, grad_output: Array) -> Function:
+        """Runs forward once. The result gives the gradients of the first `count` arguments."""
+
+    @abstractmethod
+    def matmul(self, transpose_a: bool, transpose_b: bool) -> Function:
+        """Of two matrices, or two batches of them."""
+
+    @abstractmethod
+    def linear(self) -> Function:
+        """Of data, a weight to be transposed, and a bias."""
+
+    @abstractmethod
+    def batch_norm(self, is_training: bool, momentum: float, eps: float) -> Function:
+        """Of NCHW data, gamma, beta, and the moving mean and variance, whose weight is `momentum`."""
+
+    @abstractmethod
+    def pool(self, is_max: bool, kernel: Shape, stride: Shape, pad: Shape, counts_padding: bool) -> Function:
+        """The maximum or the average of each whole window, with the channels on the second axis."""
+
+    @abstractmethod
+    def pad(self, widths: list[tuple[int, int]], value: float) -> Function:
+        """Before and after each axis."""
+
+    @abstractmethod
+    def log_softmax(self, axis: int) -> Function: ...
+
+    @abstractmethod
+    def mean(self, axes: Shape) -> Function:
+        """Keeps the axes, with an extent of 1."""

@@ -1,0 +1,72 @@
+from __future__ import annotations
+
+import functools
+import os
+from typing import Any
+
+import paddle
+from paddle.base import core, libpaddle
+from paddle.nn import functional
+
+from framework import Framework, Function, Tensor
+from protocol import Array, Shape, UnsupportedError
+
+
+class Adapter(Framework):
+    def __init__(self, gpu: int | None) -> None:
+        super().__init__(gpu)
+        self.version = paddle.__version__
+        self.library = libpaddle.__file__
+        self.threads = int(os.environ["OMP_NUM_THREADS"])
+        self.details = {"commit": paddle.version.commit}
+        core.set_num_threads(self.threads)
+        if gpu is not None and gpu >= paddle.device.cuda.device_count():
+            raise UnsupportedError(f"this paddle finds no cuda:{gpu}; check nvidia-smi, and that it is a CUDA build")
+        paddle.set_device("cpu" if gpu is None else f"gpu:{gpu}")
+        if gpu is not None:
+            self.details["gpu"] = paddle.device.cuda.get_device_name(gpu)
+
+    def wrap(self, array: Array, needs_gradient: bool = False) -> Tensor:
+        tensor = paddle.utils.dlpack.from_dlpack(array.__dlpack__()) if self.gpu is None else paddle.to_tensor(array)
+        tensor.stop_gradient = not needs_gradient
+        return tensor
+
+    def to_array(self, tensor: Tensor) -> Any:
+        return tensor.numpy()
+
+    def wait_for_gpu(self) -> None:
+        paddle.device.synchronize()
+
+    def allow_tf32(self, is_allowed: bool) -> None:
+        if self.gpu is not None:
+            core.set_cublas_switch(is_allowed)
+            core.set_cudnn_switch(is_allowed)
+
+    def gradients(self, forward: Function, arguments: list[Tensor], count: int, grad_output: Array) -> Function:
+        output = forward(*arguments)
+        incoming = self.wrap(grad_output.reshape(output.shape))
+        return functools.partial(paddle.grad, output, arguments[:count], incoming, retain_graph=True)
+
+    def matmul(self, transpose_a: bool, transpose_b: bool) -> Function:
+        return functools.partial(paddle.matmul, transpose_x=transpose_a, transpose_y=transpose_b)
+
+    def linear(self) -> Function:
+        # Its own linear takes the weight the other way round.
+        return lambda data, weight, bias: paddle.matmul(data, weight, transpose_y=True) + bias
+
+    def batch_norm(self, is_training: bool, momentum: float, eps: float) -> Function:
+        return lambda x, gamma, beta, mean, variance: functional.batch_norm(x, mean, variance, gamma, beta, is_training, momentum, eps)
+
+    def pool(self, is_max: bool, kernel: Shape, stride: Shape, pad: Shape, counts_padding: bool) -> Function:
+        function = getattr(functional, f"{'max' if is_max else 'avg'}_pool{len(kernel)}d")
+        options = {} if is_max else {"exclusive": not counts_padding}
+        return functools.partial(function, kernel_size=list(kernel), stride=list(stride), padding=list(pad), **options)
+
+    def pad(self, widths: list[tuple[int, int]], value: float) -> Function:
+        return functools.partial(functional.pad, pad=[width for pair in widths for width in pair], value=float(value))
+
+    def log_softmax(self, axis: int) -> Function:
+        return functools.partial(functional.log_softmax, axis=axis)
+
+    def mean(self, axes: Shape) -> Function:
+        return functools.partial(paddle.mean, axis=list(axes), keepdim=True)

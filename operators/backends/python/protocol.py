@@ -1,0 +1,105 @@
+"""The messages of docs/protocol.md, and the tensors that they name."""
+
+from __future__ import annotations
+
+import ctypes
+import math
+import mmap
+import os
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import quote, unquote
+
+import numpy as np
+from numpy.typing import NDArray
+
+VERSION = 1
+CHANNEL_FD, INPUTS_FD, OUTPUTS_FD = 3, 4, 5
+
+Array = NDArray[np.float32]
+Shape = tuple[int, ...]
+
+LIBC = ctypes.CDLL(None, use_errno=True)
+LIBC.mmap.restype = ctypes.c_void_p
+LIBC.mmap.argtypes = [ctypes.c_void_p, ctypes.c_size_t, *[ctypes.c_int] * 3, ctypes.c_long]
+LIBC.munmap.argtypes = [ctypes.c_void_p, ctypes.c_size_t]
+MAP_POPULATE = 0x8000
+
+
+class UnsupportedError(Exception):
+    """What the framework cannot do. Any other exception marks the row as failed."""
+
+
+@dataclass
+class Message:
+    verb: str
+    fields: list[tuple[str, Any]] = field(default_factory=list)
+
+    def every(self, name: str) -> list[str]:
+        return [value for key, value in self.fields if key == name]
+
+    def __getitem__(self, name: str) -> str:
+        return self.every(name)[0]
+
+
+def encode(message: Message) -> bytes:
+    words = [f"{name}={quote(os.fsencode(str(value)))}" for name, value in message.fields]
+    return " ".join([message.verb, *words]).encode() + b"\n"
+
+
+def decode(line: bytes) -> Message:
+    verb, *words = line.decode().split()
+    return Message(verb, [(name, unquote(value)) for name, _, value in (word.partition("=") for word in words)])
+
+
+def parse_shape(text: str) -> Shape:
+    return tuple(int(extent) for extent in text.split("x"))
+
+
+class Mapping:
+    """Shared pages, faulted in beforehand, that stay mapped while an array refers to them.
+
+    Python's own mmap would mark an input's array as read-only, and DLPack cannot hand such an array
+    to a framework. The pages are read-only all the same.
+    """
+
+    def __init__(self, fd: int, offset: int, shape: Shape, typestr: str = "<f4") -> None:
+        self.size = math.prod(shape) * np.dtype(typestr).itemsize
+        protection = mmap.PROT_READ | (mmap.PROT_WRITE if fd == OUTPUTS_FD else 0)
+        self.address = LIBC.mmap(None, self.size, protection, mmap.MAP_SHARED | MAP_POPULATE, fd, offset)
+        if self.address == ctypes.c_void_p(-1).value:
+            raise OSError(ctypes.get_errno(), "cannot map a tensor")
+        self.__array_interface__ = {"version": 3, "shape": shape, "typestr": typestr, "data": (self.address, False)}
+
+    def __del__(self) -> None:
+        LIBC.munmap(self.address, self.size)
+
+
+def map_tensor(message: Message) -> Array:
+    if message["type"] != "f32":
+        raise UnsupportedError(f"the Python worker has no {message['type']}")
+    fd = INPUTS_FD if message["role"] == "input" else OUTPUTS_FD
+    return np.asarray(Mapping(fd, int(message["offset"]), parse_shape(message["shape"])))
+
+
+@dataclass(frozen=True)
+class Call:
+    op: str
+    is_backward: bool
+    params: dict[str, str]
+    inputs: list[Array]
+    outputs: list[Array]
+
+    def flag(self, name: str) -> bool:
+        return self.params[name] == "true"
+
+
+def read_call(message: Message, tensors: dict[str, Array]) -> Call:
+    op, _, assignments = message["case"].partition(":")
+    return Call(
+        op,
+        message["pass"] == "backward",
+        {name: value for name, _, value in (each.partition("=") for each in assignments.split(","))},
+        [tensors[name] for name in message.every("input")],
+        [tensors[name] for name in message.every("output")],
+    )

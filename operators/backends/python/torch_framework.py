@@ -1,0 +1,79 @@
+from __future__ import annotations
+
+import functools
+import os
+from typing import Any
+
+import torch
+from torch.nn import functional
+
+from framework import Framework, Function, Tensor
+from protocol import Array, Shape, UnsupportedError
+
+
+def pin_helper_threads() -> None:
+    """As in the SDK: OpenMP's threads get a CPU each, and the main thread keeps its mask."""
+    torch.ones(1 << 18).exp()
+    cpus = sorted(os.sched_getaffinity(0))[1:]
+    helpers = [thread for thread in map(int, os.listdir("/proc/self/task")) if thread != os.getpid()]
+    for index, thread in enumerate(helpers if cpus else []):
+        os.sched_setaffinity(thread, {cpus[index % len(cpus)]})
+
+
+class Adapter(Framework):
+    def __init__(self, gpu: int | None) -> None:
+        super().__init__(gpu)
+        self.version = str(torch.__version__)
+        self.library = torch._C.__file__
+        self.threads = torch.get_num_threads()
+        self.details = {"commit": str(torch.version.git_version)}
+        if gpu is None:
+            pin_helper_threads()
+            return
+        if gpu >= torch.cuda.device_count():
+            raise UnsupportedError(f"this torch finds no cuda:{gpu}; check nvidia-smi, and that it is a CUDA build")
+        torch.cuda.set_device(gpu)
+        self.details |= {"gpu": torch.cuda.get_device_name(), "cudnn": str(torch.backends.cudnn.version())}
+
+    def wrap(self, array: Array, needs_gradient: bool = False) -> Tensor:
+        tensor = torch.from_numpy(array)
+        return (tensor if self.gpu is None else tensor.cuda()).requires_grad_(needs_gradient)
+
+    def to_array(self, tensor: Tensor) -> Any:
+        return tensor.detach().cpu().numpy()
+
+    def wait_for_gpu(self) -> None:
+        torch.cuda.synchronize()
+
+    def allow_tf32(self, is_allowed: bool) -> None:
+        if self.gpu is not None:
+            torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = is_allowed
+
+    def gradients(self, forward: Function, arguments: list[Tensor], count: int, grad_output: Array) -> Function:
+        output = forward(*arguments)
+        incoming = self.wrap(grad_output.reshape(output.shape))
+        return functools.partial(torch.autograd.grad, output, arguments[:count], incoming, retain_graph=True)
+
+    def matmul(self, transpose_a: bool, transpose_b: bool) -> Function:
+        return lambda a, b: torch.matmul(a.mT if transpose_a else a, b.mT if transpose_b else b)
+
+    def linear(self) -> Function:
+        return lambda data, weight, bias: functional.linear(data, weight, bias)
+
+    def batch_norm(self, is_training: bool, momentum: float, eps: float) -> Function:
+        # functional.batch_norm calls this, after refusing channels of one element.
+        return lambda *tensors: torch.batch_norm(*tensors, is_training, 1 - momentum, eps, True)
+
+    def pool(self, is_max: bool, kernel: Shape, stride: Shape, pad: Shape, counts_padding: bool) -> Function:
+        function = getattr(functional, f"{'max' if is_max else 'avg'}_pool{len(kernel)}d")
+        options = {} if is_max else {"count_include_pad": counts_padding}
+        return functools.partial(function, kernel_size=kernel, stride=stride, padding=pad, **options)
+
+    def pad(self, widths: list[tuple[int, int]], value: float) -> Function:
+        return functools.partial(functional.pad, pad=[width for pair in reversed(widths) for width in pair], value=value)
+
+    def log_softmax(self, axis: int) -> Function:
+        return functools.partial(torch.log_softmax, dim=axis)
+
+    def mean(self, axes: Shape) -> Function:
+        return functools.partial(torch.mean, dim=axes, keepdim=True)

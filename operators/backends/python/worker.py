@@ -1,0 +1,133 @@
+"""A worker for the Python frameworks: worker.py torch|tensorflow|paddle EVICTION_LIBRARY"""
+
+from __future__ import annotations
+
+import sys
+
+if sys.version_info < (3, 10):  # noqa: UP036
+    sys.exit("opdiff's Python worker needs Python 3.10 or later")
+# The folder of this file may be read-only, or shared between environments.
+sys.dont_write_bytecode = True
+
+import gc
+import importlib
+import os
+import socket
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import protocol
+from framework import Framework
+from prepared import Prepared
+from protocol import Message, UnsupportedError
+
+
+def load_framework(name: str, device: str) -> Framework:
+    kind, _, ordinal = device.partition(":")
+    try:
+        module = importlib.import_module(f"{name}_framework")
+    except ModuleNotFoundError as error:
+        raise UnsupportedError(f"{sys.executable} has no module {error.name}; install it there") from error
+    framework: Framework = module.Adapter(int(ordinal or 0) if kind == "cuda" else None)
+    return framework
+
+
+def loaded_files() -> list[str]:
+    mappings = [line.split(maxsplit=5) for line in Path("/proc/self/maps").read_text(errors="surrogateescape").splitlines()]
+    return sorted({fields[5] for fields in mappings if "x" in fields[1] and fields[-1].startswith("/")})
+
+
+class Server:
+    def __init__(self, name: str, eviction_library: str) -> None:
+        self.name = name
+        self.eviction_library = eviction_library
+        self.device = os.environ.get("OPDIFF_DEVICE", "cpu")
+        self.declared: list[Message] = []
+        self.prepared: Prepared | None = None
+
+    def greet(self) -> Message:
+        framework = self.framework = load_framework(self.name, self.device)
+        details = framework.details | {"python": sys.version.split()[0]}
+        # A collection in the middle of a batch would be charged to one side.
+        gc.freeze()
+        gc.disable()
+        return Message(
+            "hello",
+            [
+                ("protocol", protocol.VERSION),
+                ("pid", os.getpid()),
+                ("backend", self.name),
+                ("version", framework.version),
+                ("library", os.path.realpath(framework.library)),
+                ("threads", framework.threads),
+                ("tick_ns", 100),
+                *(("detail", f"{name}={value}") for name, value in details.items()),
+                *(("file", file) for file in loaded_files()),
+            ],
+        )
+
+    def prepare(self) -> Message:
+        declared, self.declared = self.declared, []
+        self.release()
+        calls = [message for message in declared if message.verb == "call"]
+        if len(calls) != 1 or calls[0]["device"] != self.device:
+            raise UnsupportedError("the Python worker runs one call at a time, on its build's device")
+        tensors = {each["name"]: protocol.map_tensor(each) for each in declared if each.verb == "tensor"}
+        start_ns = time.perf_counter_ns()
+        self.prepared = Prepared(self.framework, protocol.read_call(calls[0], tensors), self.eviction_library)
+        is_on_cpu = self.framework.gpu is None
+        return Message(
+            "ready",
+            [
+                ("kernel", self.prepared.computation.name),
+                ("prepare_ns", time.perf_counter_ns() - start_ns),
+                ("sliceable", int(is_on_cpu)),
+                ("copies", int(not is_on_cpu)),
+            ],
+        )
+
+    def release(self) -> None:
+        self.prepared = None
+        gc.collect()
+
+    def answer(self, request: Message) -> Message:
+        if request.verb == "prepare":
+            return self.prepare()
+        if self.prepared is None:
+            raise ValueError(f"{request.verb} needs a prepared program")
+        if request.verb == "time":
+            return Message("times", [("ns", ns) for ns in self.prepared.time_batches_ns(request)])
+        if request.verb == "download":
+            self.prepared.download()
+        elif request.verb == "release":
+            self.release()
+        elif request.verb != "upload":
+            raise UnsupportedError(f"the worker does not know the request {request.verb}")
+        return Message("done")
+
+
+def reply_or_fault(action: Callable[..., Message], *arguments: Message) -> bytes:
+    try:
+        reply = action(*arguments)
+    except (UnsupportedError, NotImplementedError) as refusal:
+        reply = Message("unsupported", [("reason", refusal)])
+    except Exception as error:
+        reply = Message("error", [("reason", f"{type(error).__name__}: {str(error).strip()[:1000]}")])
+    sys.stdout.flush()
+    return protocol.encode(reply)
+
+
+def main() -> None:
+    server = Server(*sys.argv[1:3])
+    with socket.socket(fileno=protocol.CHANNEL_FD) as channel, channel.makefile("rb") as lines:
+        channel.sendall(reply_or_fault(server.greet))
+        for request in map(protocol.decode, lines):
+            if request.verb in ("tensor", "call"):
+                server.declared.append(request)
+            else:
+                channel.sendall(reply_or_fault(server.answer, request))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,39 @@
+// The short way to a worker, for kernels that compute on the CPU in the tensors they are given.
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "operators/sdk/backend.hpp"
+
+namespace opdiff {
+
+struct Kernel {
+  std::string name;
+  std::function<void()> run;  // only this is timed; it must write every output
+};
+
+// Reads the parameters and allocates. It may throw Unsupported.
+using KernelMaker = std::function<Kernel(const Call&)>;
+
+class KernelSet : public Backend {
+ public:
+  explicit KernelSet(BuildIdentity identity) : identity_(std::move(identity)) {}
+
+  // An operator or pass that gets no kernel is `unsupported`.
+  void add(const std::string& op, Pass pass, KernelMaker make);
+
+  // An operator that the registry lacks.
+  void declare(Operator op) { own_operators_.push_back(std::move(op)); }
+
+  BuildIdentity identify() override { return identity_; }
+  std::unique_ptr<Prepared> prepare(const Call& call) override;
+  std::vector<Operator> own_operators() override { return own_operators_; }
+
+ private:
+  BuildIdentity identity_;
+  std::map<std::pair<std::string, Pass>, KernelMaker> makers_;
+  std::vector<Operator> own_operators_;
+};
+
+}  // namespace opdiff

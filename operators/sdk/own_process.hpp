@@ -1,0 +1,42 @@
+// What a worker can find out about its own process, and do to it.
+#pragma once
+
+#include <sys/types.h>
+
+#include <string>
+#include <vector>
+
+namespace opdiff {
+
+// The real paths of the executable and its libraries.
+std::vector<std::string> loaded_files();
+
+// Oldest first.
+std::vector<pid_t> thread_ids();
+std::vector<int> cpus_of(pid_t thread);
+
+// For pools of plain threads, once they exist: deals them out over every CPU but the first. The
+// main thread keeps its whole mask, which threads that it starts later inherit.
+void pin_helper_threads();
+
+// A library that is loaded at run time, and stays.
+class SharedLibrary {
+ public:
+  explicit SharedLibrary(const std::string& path);  // throws Unsupported
+
+  const std::string& path() const { return path_; }  // with links resolved
+
+  // Null if there is none.
+  template <typename Function>
+  Function* find(const std::string& name) const {
+    return reinterpret_cast<Function*>(find_symbol(name));
+  }
+
+ private:
+  void* find_symbol(const std::string& name) const;
+
+  void* handle_;
+  std::string path_;
+};
+
+}  // namespace opdiff
