@@ -4,6 +4,7 @@ Usage, from the project's root: tidy.py CACHE_FOLDER FILE...
 """
 
 import hashlib
+import json
 import os
 import re
 import subprocess
@@ -40,8 +41,13 @@ def main() -> int:
     cache = Path(sys.argv[1])
     cache.mkdir(parents=True, exist_ok=True)
     version = subprocess.check_output(["clang-tidy", "--version"]).partition(b"Host CPU")[0]
+    built = {entry["file"] for entry in json.loads(Path("build/compile_commands.json").read_text())}
+    names = [name for name in sys.argv[2:] if os.path.abspath(name) in built]
+    # Without NVIDIA's headers, the CUDA backend is not.
+    for name in sorted(set(sys.argv[2:]) - set(names)):
+        print(f"{name} is not built here, so clang-tidy skips it")
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        results = list(pool.map(lambda name: passes(Path(name), cache, version), sys.argv[2:]))
+        results = list(pool.map(lambda name: passes(Path(name), cache, version), names))
     return 0 if all(results) else 1
 
 

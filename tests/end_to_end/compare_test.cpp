@@ -51,6 +51,16 @@ TEST_CASE("a changed kernel is noted at the same speed and a reference kernel st
   CHECK_CONTAINS(note_of(row_with("ref:any"), NoteKind::reference_kernel), "REFERENCE KERNEL");
 }
 
+TEST_CASE("a row that got faster while losing digits says so") {
+  const Words imprecise = {"--new-env", "SCRIPT_FAULT=imprecise"};
+  const RowResult row = compared_row(imprecise + Words{"--new-env", "SCRIPT_NS=50000"});
+  CHECK(row.verdict == Verdict::faster);
+  CHECK_CONTAINS(note_of(row, NoteKind::lost_digits), "faster, but it lost 1.");
+  CHECK(row.agreements.at(0).digits.value() == doctest::Approx(5.6).epsilon(0.05));
+  CHECK(compared_row(imprecise).notes.empty());
+  CHECK(compared_row({"--new-env", "SCRIPT_NS=50000"}).notes.empty());
+}
+
 TEST_CASE("growth of the first call or of memory is flagged") {
   const RowResult slow_start = compared_row({"--new-env", "SCRIPT_PREPARE_MS=150"});
   CHECK(slow_start.verdict == Verdict::same);

@@ -5,43 +5,21 @@
 #include "harness/measurement/accuracy.hpp"
 #include "harness/measurement/first_call.hpp"
 #include "tests/support/checks.hpp"
-#include "tests/support/random_cases.hpp"
-#include "tests/support/scratch.hpp"
+#include "tests/support/real_backends.hpp"
 
 namespace opdiff {
 namespace {
 
-bool can_have_release(const std::string& version) {
-  if (is_installed("onednn", version) || find_conda_client()) return true;
-  report_skip("onednn@" + version + " needs a conda client");
-  return false;
-}
-
-void check_random_cases(const std::string& build) {
-  const Scratch scratch;
-  const Path suite = scratch.write("random.yaml", suite_text(random_cases(45, 19, 8)));
-  const Comparison comparison = scratch.stored_run({"check", build, "--suite", suite});
-  REQUIRE(comparison.rows.size() >= 630);
-  for (const RowResult& row : comparison.rows) {
-    const SideResult& side = row.sides[kBase];
-    // The one thing that oneDNN cannot do.
-    if (contains(side.reason, "windows that hold only padding")) continue;
-    CHECK_MESSAGE(side.status == Status::ok,
-                  (row.case_text + " " + name_of(row.pass) + ": " + side.reason));
-    CHECK_FALSE(side.kernel.empty());
-  }
-}
-
 TEST_CASE("the system's oneDNN agrees with the reference on random cases") {
-  check_random_cases("onednn");
+  check_random_cases({"onednn"}, "onednn");
 }
 
 TEST_CASE("oneDNN 2.3 agrees with the reference on random cases") {
-  if (can_have_release("2.3")) check_random_cases("onednn@2.3");
+  if (can_have_release("onednn", "2.3")) check_random_cases({"onednn@2.3"}, "onednn");
 }
 
 TEST_CASE("oneDNN 3.13.4 agrees with the reference on random cases") {
-  if (can_have_release("3.13.4")) check_random_cases("onednn@3.13.4");
+  if (can_have_release("onednn", "3.13.4")) check_random_cases({"onednn@3.13.4"}, "onednn");
 }
 
 // Spoils each output in turn: all of it by 1%, then its last element alone by its typical size.
@@ -103,7 +81,7 @@ TEST_CASE("two real builds are timed and each proves what it loaded") {
 }
 
 TEST_CASE("a worker that loads another library than was asked for stops the run") {
-  if (!can_have_release("2.3")) return;
+  if (!can_have_release("onednn", "2.3")) return;
   const Path other = find_onednn_in(install_release("onednn", "2.3")).library;
   const Outcome outcome = Scratch().opdiff(
       {"check", "onednn", "--suite", "quick", "--env", "LD_PRELOAD=" + other.string()});

@@ -78,6 +78,20 @@ TEST_CASE("a call of a second is made once a side") {
   CHECK(planned_ns(plan_batches({.call_ns = call_ns}), call_ns) < 2.01 * kSecondNs);
 }
 
+TEST_CASE("long calls are sliced and a row that stays undecided gets more of them") {
+  CHECK(plan_batches({.call_ns = {5e6, 5e6}}).slice_ns == 0);
+  CHECK(plan_batches({.call_ns = {64e6, 70e6}}).slice_ns == 2e6);
+  CHECK(plan_batches({.call_ns = {64e6, 70e6}}).turns == 1);
+  CHECK(plan_batches({.call_ns = {64e6, 70e6}, .rounds = 24}).turns == 4);
+}
+
+TEST_CASE("a costly row gets the rounds it needs to be flagged while the budget affords them") {
+  std::vector<RowLoad> rows(20, {10 * kMillisecondNs, 0, 0, 14});
+  rows.push_back({kSecondNs, 0, 0, 10});
+  spend(rows, 30 * kSecondNs);
+  CHECK(rows.back().rounds >= 10);
+}
+
 TEST_CASE("turns come in mirrored blocks that either side may lead") {
   std::mt19937_64 random(1);
   const std::vector<Side> order = turn_order(2000, random);

@@ -4,7 +4,9 @@
 
 #include "harness/measurement/fill.hpp"
 #include "harness/measurement/rig.hpp"
+#include "harness/measurement/slices.hpp"
 #include "tests/support/checks.hpp"
+#include "tests/support/random_cases.hpp"
 #include "tests/support/scratch.hpp"
 
 namespace opdiff {
@@ -41,6 +43,23 @@ TEST_CASE("a paused worker is stopped and its thread is pinned") {
   CHECK(worker->hello().text("mask") == std::to_string(own_resources().cpus.front()));
   worker->pause();
   CHECK_CONTAINS(read_file("/proc/" + worker->hello().text("pid") + "/status"), "State:\tT");
+}
+
+TEST_CASE("the clock of a sliced call leaves out the time it was stopped for") {
+  Rig rig(prepare_builds({parse_build("onednn"), parse_build("onednn")}), {});
+  const Row row = rows_of({case_of("dot:lhs=1500x1500,rhs=1500x1500")}, 1, own_resources()).front();
+  Sides<std::unique_ptr<Worker>> workers;
+  for (const Side side : kSides) {
+    workers[side] = spawn_worker(rig, side, 1);
+    REQUIRE(workers[side]->prepare(rig.arena.program_for(row)).is_sliceable);
+    workers[side]->pause();
+  }
+  Side active = kBase;
+  const std::int64_t start_ns = now_ns();
+  const auto times_ns = time_in_slices({workers[kBase].get(), workers[kNew].get()}, rig.arena, {{}, kMillisecondNs, {}}, active);
+  // Each call spans nearly all of the wall time, so their wall times would add up to twice that.
+  CHECK(times_ns[kBase] + times_ns[kNew] <= now_ns() - start_ns);
+  CHECK(std::min(times_ns[kBase], times_ns[kNew]) > 0);
 }
 
 TEST_CASE("an input that was dropped comes back with the same values") {

@@ -37,6 +37,10 @@ class Framework(ABC):
     @abstractmethod
     def wait_for_gpu(self) -> None: ...
 
+    def gpu_time_ns(self, _function: Function, _calls: int) -> int | None:
+        """Makes the calls and gives their time on the GPU's own clock, if it has a way to read that."""
+        return None
+
     @abstractmethod
     def allow_tf32(self, is_allowed: bool) -> None: ...
 

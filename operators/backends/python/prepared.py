@@ -99,13 +99,16 @@ class Prepared:
         timing, delay = request["timing"], float(request["delay"])
 
         def time_calls_ns(calls: int) -> int:
-            start_ns = clock()
-            self.make_calls(calls, timing)
-            elapsed_ns = clock() - start_ns
-            wanted_ns = elapsed_ns * (1 + delay)
-            while elapsed_ns < wanted_ns:
+            uses_gpu_clock = timing == "kernel" and self.framework.gpu is not None
+            elapsed_ns = self.framework.gpu_time_ns(self.compute, calls) if uses_gpu_clock else None
+            if elapsed_ns is None:
+                start_ns = clock()
+                self.make_calls(calls, timing)
                 elapsed_ns = clock() - start_ns
-            return elapsed_ns
+            end_ns, spun_ns = clock(), 0
+            while spun_ns < delay * elapsed_ns:
+                spun_ns = clock() - end_ns
+            return elapsed_ns + spun_ns
 
         def cold_call_ns() -> int:
             self.evict_from_caches()

@@ -11,6 +11,11 @@ from framework import Framework, Function, Tensor
 from protocol import Array, Shape, UnsupportedError
 
 
+# The stream is held while calls are queued, to keep their launching out of the time.
+MOST_HELD_CALLS = 16
+HOLD_CYCLES_A_CALL = 1_000_000
+
+
 def pin_helper_threads() -> None:
     """As in the SDK: OpenMP's threads get a CPU each, and the main thread keeps its mask."""
     torch.ones(1 << 18).exp()
@@ -44,6 +49,20 @@ class Adapter(Framework):
 
     def wait_for_gpu(self) -> None:
         torch.cuda.synchronize()
+
+    def gpu_time_ns(self, function: Function, calls: int) -> int | None:
+        start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
+        total_ms = 0.0
+        for first in range(0, calls, MOST_HELD_CALLS):
+            count = min(MOST_HELD_CALLS, calls - first)
+            torch.cuda._sleep(count * HOLD_CYCLES_A_CALL)
+            start.record()
+            for _ in range(count):
+                function()
+            end.record()
+            end.synchronize()
+            total_ms += start.elapsed_time(end)
+        return round(total_ms * 1e6)
 
     def allow_tf32(self, is_allowed: bool) -> None:
         if self.gpu is not None:

@@ -1,0 +1,46 @@
+#include "tests/support/real_backends.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <set>
+
+#include "harness/builds/backends.hpp"
+#include "tests/support/checks.hpp"
+#include "tests/support/random_cases.hpp"
+
+namespace opdiff {
+
+bool can_have_release(const std::string& name, const std::string& version) {
+  if (is_installed(name, version)) return true;
+  const char* listed = std::getenv("OPDIFF_TEST_INSTALL");
+  const Words wanted = split(listed == nullptr ? "" : listed, ' ');
+  if (std::count(wanted.begin(), wanted.end(), name) + std::count(wanted.begin(), wanted.end(), "all") > 0) return true;
+  if (name == "onednn" && diagnose_installer(Installer::conda).remedy.empty()) return true;
+  report_skip(name + " " + version + " is not installed; 'tools/test --all' installs it");
+  return false;
+}
+
+void check_random_cases(const Words& build_and_options, const std::string& backend) {
+  const Scratch scratch;
+  const Path suite = scratch.write("random.yaml", suite_text(random_cases(45, 19, 8)));
+  const Comparison comparison = scratch.stored_run(Words{"check", "--suite", suite} + build_and_options);
+  REQUIRE(comparison.rows.size() >= 630);
+  const Params support(supported_operators(backend));
+  std::set<std::pair<std::string, Pass>> have_run;
+  for (const RowResult& row : comparison.rows) {
+    const SideResult& side = row.sides[kBase];
+    INFO((row.case_text + " " + name_of(row.pass) + ": " + side.reason));
+    if (!support.has(row.op)) {
+      CHECK(side.status == Status::unsupported);
+    } else if (side.status == Status::unsupported) {
+      CHECK_FALSE(support.text(row.op).empty());
+    } else {
+      CHECK(side.status == Status::ok);
+      CHECK_FALSE(side.kernel.empty());
+      have_run.emplace(row.op, row.pass);
+    }
+  }
+  CHECK(have_run.size() == 2 * support.all().size());
+}
+
+}  // namespace opdiff

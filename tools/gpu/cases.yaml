@@ -1,0 +1,47 @@
+description: Odd shapes and parameters that reach every call and kernel of the cuda backend
+cases:
+  - op: BatchNorm
+    data: {each: [[5, 3], [3, 7, 9], [4, 5, 6, 7], [2, 3, 4, 5, 6]]}
+    axis: {each: [1, 0, -1]}
+    use_global_stats: {each: [false, true]}
+    fix_gamma: false
+    output_mean_var: true
+  - {op: BatchNorm, data: [9, 5, 33, 17], use_global_stats: {each: [false, true]}}
+  - op: Pooling
+    data: [2, 3, 9, 8]
+    kernel: [3, 2]
+    stride: [2, 3]
+    pad: [1, 1]
+    pool_type: {each: [max, avg, sum, lp]}
+    p_value: 3
+    pooling_convention: {each: [valid, full]}
+  - op: Pooling
+    data: [2, 3, 5, 6, 7]
+    kernel: [2, 3, 2]
+    pad: [1, 1, 0]
+    pool_type: {each: [max, avg]}
+    count_include_pad: false
+    cudnn_off: {each: [false, true]}
+  - {op: Pooling, data: [3, 2, 11], kernel: 3, stride: 2, pooling_convention: {each: [valid, same]}}
+  - {op: Pooling, data: [3, 2, 4], kernel: 2, pad: 2}
+  - {op: Pooling, data: [3, 2, 40, 30], global_pool: true, pool_type: {each: [max, avg, lp]}, p_value: 2}
+  - op: FullyConnected
+    data: {each: [[1, 7], [5, 3, 33]]}
+    num_hidden: {each: [1, 17]}
+    flatten: {each: [true, false]}
+  - {op: FullyConnected, data: [6, 5], num_hidden: 3, no_bias: true}
+  - {op: dot, lhs: [7, 5], rhs: [5, 3]}
+  - {op: dot, lhs: [5, 7], rhs: [3, 5], transpose_a: true, transpose_b: true}
+  - {op: dot, lhs: 999, rhs: 999}
+  - {op: dot, lhs: [64, 128], rhs: [128, 96], precision: tf32}
+  - {op: batch_dot, lhs: [3, 5, 5], rhs: [3, 5, 5], transpose_a: {each: [false, true]}, transpose_b: {each: [false, true]}}
+  - {op: batch_dot, lhs: [2, 3, 1, 7], rhs: [2, 3, 7, 9]}
+  - op: broadcast_mul
+    lhs: {each: [1, [3, 1, 8], [3, 70, 8], [3, 70, 1]]}
+    rhs: {each: [1, 8, [70, 1], [3, 70, 8]]}
+  - {op: broadcast_mul, lhs: [2100, 3], rhs: {each: [3, 1]}}
+  - {op: broadcast_mul, lhs: [2, 1, 3, 1, 2, 1, 3, 1], rhs: [1, 2, 1, 3, 1, 2, 1, 5]}
+  - op: log_softmax
+    data: [5, 1033, 3]
+    axis: {each: [0, 1, 2]}
+    temperature: {each: [1, 0.5]}

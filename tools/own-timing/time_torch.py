@@ -1,0 +1,37 @@
+"""With torch.utils.benchmark."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch.nn import functional
+from torch.utils.benchmark import Timer
+
+from workloads import ROW_S, SHAPES, report, values
+
+MEAN, VARIANCE = torch.zeros(3), torch.ones(3)
+FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "BatchNorm": lambda x, gamma, beta: functional.batch_norm(x, MEAN, VARIANCE, gamma, beta, True),
+    "Pooling": lambda x: functional.max_pool2d(x, 3, 2),
+    "FullyConnected": functional.linear,
+    "dot": torch.mm,
+    "batch_dot": torch.bmm,
+    "broadcast_mul": torch.mul,
+    "log_softmax": lambda x: functional.log_softmax(x, -1),
+}
+
+
+def timer_ns(call: Callable[[], Any]) -> float:
+    timer = Timer("call()", globals={"call": call}, num_threads=torch.get_num_threads())
+    return float(1e9 * timer.blocked_autorange(min_run_time=ROW_S).median)
+
+
+def time_passes_ns(op: str) -> tuple[float, float]:
+    inputs = [torch.tensor(values(shape)) for shape in SHAPES[op]]
+    forward_ns = timer_ns(lambda: FUNCTIONS[op](*inputs))
+    output = FUNCTIONS[op](*(each.requires_grad_() for each in inputs))
+    incoming = torch.tensor(values(output.shape))
+    return forward_ns, timer_ns(lambda: torch.autograd.grad(output, inputs, incoming, retain_graph=True))
+
+
+report(time_passes_ns, list(FUNCTIONS))
