@@ -48,7 +48,7 @@ NamedTexts further_fields(const RunRecord& run, const RowResult& row) {
                    {name + "_peak_mb", number_field(result.peak_bytes, 1e6)}});
   }
   fields.emplace_back("agreement", text_field(describe_agreements(row)));
-std::vector<std::string> notes = {reason_of(run, row)};
+  std::vector<std::string> notes = {reason_of(run, row)};
   for (const Note& note : row.notes) notes.push_back(note.text);
   std::erase(notes, "");
   fields.emplace_back("notes", text_field(join(notes, "; ")));

@@ -52,10 +52,11 @@ Json row_json(const RunRecord& run, const RowResult& row) {
                 {"end-to-end", modes->end_to_end_ns}};
   });
   json["agreement"] = Json::array();
-for (const auto& [output, digits] : row.agreements) {
-json["agreement"].push_back({{"output", output}, {"bit_for_bit", !digits}, {"digits", or_null(digits)}});
-}
-json["threads"] = row.threads;
+  for (const auto& [output, digits] : row.agreements) {
+    json["agreement"].push_back(
+        {{"output", output}, {"bit_for_bit", !digits}, {"digits", or_null(digits)}});
+  }
+  json["threads"] = row.threads;
   json["flops"] = row.flops;
   json["bytes"] = row.bytes;
   json["tolerance"] = row.tolerance;

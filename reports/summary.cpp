@@ -39,7 +39,7 @@ std::string counts_line(const Comparison& comparison) {
   mention(notes[NoteKind::reference_kernel], " on a reference kernel");
   mention(notes[NoteKind::first_call_grew], " with a slower first call");
   mention(notes[NoteKind::memory_grew], " with more memory");
-mention(notes[NoteKind::lost_digits], " less accurate");
+  mention(notes[NoteKind::lost_digits], " less accurate");
   return line;
 }
 

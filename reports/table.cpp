@@ -60,7 +60,8 @@ std::vector<Cell> comparison_cells(const RowResult& row) {
           {speed_text(row), ink_of(row)},
           format_interval(row),
           {format_rate(row, changed.call_ns), Ink::dim},
-          {short_error(base) + "/" + short_error(changed), Ink::dim}, {least_agreement(row), Ink::dim}};
+          {short_error(base) + "/" + short_error(changed), Ink::dim},
+          {least_agreement(row), Ink::dim}};
 }
 
 std::vector<Cell> check_cells(const RowResult& row) {
@@ -86,8 +87,9 @@ void add_details(Grid& grid, const RunRecord& run, const RowResult& row) {
                       format_time(modes->call_ns), format_time(modes->end_to_end_ns)),
           Ink::dim}});
   }
-  if (!row.agreements.empty()) grid.push_back({{"    agree " + describe_agreements(row), Ink::dim}});
-if (row.rounds == 0) return;
+  if (!row.agreements.empty())
+    grid.push_back({{"    agree " + describe_agreements(row), Ink::dim}});
+  if (row.rounds == 0) return;
   grid.push_back({{fmt::format("          {}, tolerance {}", counted(row.rounds, "round"),
                                format_error(row.tolerance)),
                    Ink::dim}});

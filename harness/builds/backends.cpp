@@ -11,11 +11,14 @@
 namespace opdiff {
 namespace {
 
-Path reference_worker() { return libexec_directory() / "reference-worker"; }
+Path reference_worker() {
+  return libexec_directory() / "reference-worker";
+}
 
 std::function<Build()> locate_executable(const BuildSpec& spec, const Path& worker) {
   if (!is_executable(worker)) {
-    throw InputError(worker.string() + " is not an executable file; name the worker program itself");
+    throw InputError(worker.string() +
+                     " is not an executable file; name the worker program itself");
   }
   return [=] { return Build{spec, worker, {}}; };
 }
@@ -25,44 +28,68 @@ std::vector<Condition> diagnose_reference() {
   return {{"worker", reference_worker().string() + " is missing", "build or install opdiff again"}};
 }
 
-std::vector<Condition> needs_nothing() { return {}; }
+std::vector<Condition> needs_nothing() {
+  return {};
+}
 
-std::string every_form(const std::string& name) { return name + ", " + name + "@VERSION or " + name + ":PATH"; }
+std::string every_form(const std::string& name) {
+  return name + ", " + name + "@VERSION or " + name + ":PATH";
+}
 
 BackendEntry blas_entry(const std::string& name, const std::string& summary) {
-  return {name, summary, every_form(name), " @:", locate_blas, [name] { return diagnose_blas(name); }};
+  return {name,  summary,     every_form(name),
+          " @:", locate_blas, [name] { return diagnose_blas(name); }};
 }
 
 BackendEntry framework_entry(const std::string& name, const std::string& summary) {
-  return {name, summary, every_form(name), " @:", locate_framework, [name] { return diagnose_framework(name); }, {"cpu", "cuda"}};
+  return {name,           summary,          every_form(name),
+          " @:",          locate_framework, [name] { return diagnose_framework(name); },
+          {"cpu", "cuda"}};
 }
 
 }  // namespace
 
 const std::vector<BackendEntry>& backends() {
   static const std::vector<BackendEntry> all = {
-      {"onednn", "oneDNN 2.3 and later, on the CPU", every_form("onednn"), " @:", locate_onednn, diagnose_onednn},
-      {"cuda", "cuDNN and cuBLAS", "cuda, cuda@cudnn=VERSION,cublas=VERSION (either part) or cuda:PATH", " @:", locate_cuda, diagnose_cuda,
-       {"cuda"}, parse_cuda_versions, {"cudnn-cu13", "cublas-cu13"}},
+      {"onednn", "oneDNN 2.3 and later, on the CPU", every_form("onednn"), " @:", locate_onednn,
+       diagnose_onednn},
+      {"cuda",
+       "cuDNN and cuBLAS",
+       "cuda, cuda@cudnn=VERSION,cublas=VERSION (either part) or cuda:PATH",
+       " @:",
+       locate_cuda,
+       diagnose_cuda,
+       {"cuda"},
+       parse_cuda_versions,
+       {"cudnn-cu13", "cublas-cu13"}},
       blas_entry("openblas", "OpenBLAS"),
       blas_entry("mkl", "Intel's MKL"),
       {"blas", "Any other library with CBLAS", "blas:PATH", ":", locate_blas, needs_nothing},
-      {"mxnet", "MXNet, through its C API", every_form("mxnet"), " @:", locate_mxnet, [] { return diagnose_framework("mxnet"); }},
-      {"mxnet-mkl", "MXNet's releases with MKL-DNN", "mxnet-mkl@VERSION", "@", locate_mxnet, needs_nothing},
+      {"mxnet", "MXNet, through its C API", every_form("mxnet"), " @:", locate_mxnet,
+       [] { return diagnose_framework("mxnet"); }},
+      {"mxnet-mkl", "MXNet's releases with MKL-DNN", "mxnet-mkl@VERSION", "@", locate_mxnet,
+       needs_nothing},
       framework_entry("torch", "PyTorch"),
       framework_entry("tensorflow", "TensorFlow, in eager mode"),
       framework_entry("paddle", "PaddlePaddle, in dynamic mode"),
       {"reference", "opdiff's own f64 loops: exact, and slow", "reference", " ",
-       [](const BuildSpec& spec) { return locate_executable(spec, reference_worker()); }, diagnose_reference},
-      {"worker", "Your own executable that speaks the worker protocol", "worker:PATH", ":",
-       [](const BuildSpec& spec) { return locate_executable(spec, spec.path); }, needs_nothing, {}},
+       [](const BuildSpec& spec) { return locate_executable(spec, reference_worker()); },
+       diagnose_reference},
+      {"worker",
+       "Your own executable that speaks the worker protocol",
+       "worker:PATH",
+       ":",
+       [](const BuildSpec& spec) { return locate_executable(spec, spec.path); },
+       needs_nothing,
+       {}},
   };
   return all;
 }
 
 std::vector<std::pair<std::string, ReleaseSource>> release_sources(const BackendEntry& backend) {
   std::vector<std::pair<std::string, ReleaseSource>> sources;
-  for (const std::string& name : backend.release_names.empty() ? std::vector{backend.name} : backend.release_names) {
+  for (const std::string& name :
+       backend.release_names.empty() ? std::vector{backend.name} : backend.release_names) {
     if (const auto source = find_release_source(name)) sources.emplace_back(name, *source);
   }
   return sources;
@@ -71,7 +98,8 @@ std::vector<std::pair<std::string, ReleaseSource>> release_sources(const Backend
 NamedTexts supported_operators(const std::string& backend) {
   const YAML::Node table = load_yaml(data_directory() / "operators/backends/support.yaml");
   NamedTexts operators;
-  for (const auto& entry : table[backend]) operators.emplace_back(entry.first.Scalar(), entry.second.Scalar());
+  for (const auto& entry : table[backend])
+    operators.emplace_back(entry.first.Scalar(), entry.second.Scalar());
   return operators;
 }
 

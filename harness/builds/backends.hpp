@@ -21,10 +21,10 @@ struct BackendEntry {
 
   // What the backend needs on this machine, for `doctor`. It installs nothing.
   std::function<std::vector<Condition>()> diagnose;
-std::vector<std::string> devices = {"cpu"};  // the default first; empty: whatever the user says
-std::function<std::string(const std::string&)> read_version = parse_version;
-// The catalogue's entries that it installs from, where that is not just its own name.
-std::vector<std::string> release_names = {};
+  std::vector<std::string> devices = {"cpu"};  // the default first; empty: whatever the user says
+  std::function<std::string(const std::string&)> read_version = parse_version;
+  // The catalogue's entries that it installs from, where that is not just its own name.
+  std::vector<std::string> release_names = {};
 };
 
 const std::vector<BackendEntry>& backends();

@@ -35,7 +35,7 @@ BuildSpec read_spec(const std::string& text) {
   BuildSpec spec;
   spec.name = backend.name + (mark == std::string::npos ? "" : text.substr(mark));
   spec.backend = backend.name;
-if (!backend.devices.empty()) spec.device = backend.devices.front();
+  if (!backend.devices.empty()) spec.device = backend.devices.front();
   const char form = mark == std::string::npos ? ' ' : text[mark];
   if (backend.accepted_marks.find(form) == std::string::npos || mark + 1 == text.size()) {
     throw InputError("write it as " + backend.forms);
@@ -45,7 +45,7 @@ if (!backend.devices.empty()) spec.device = backend.devices.front();
   } else if (form == ':') {
     std::error_code failure;
     spec.typed_path = std::filesystem::absolute(with_home_expanded(text.substr(mark + 1)));
-spec.path = std::filesystem::canonical(spec.typed_path, failure);
+    spec.path = std::filesystem::canonical(spec.typed_path, failure);
     if (failure) throw InputError(failure.message() + "; check the path");
   }
   return spec;
@@ -73,9 +73,12 @@ void choose_device(BuildSpec& spec, const std::string& device) {
   const std::vector<std::string> parts = split(lower_case(trim(device)), ':');
   const std::string kind = parts.empty() ? "" : parts[0];
   const std::int64_t ordinal = parts.size() == 2 ? parse_integer(parts[1]).value_or(-1) : 0;
-  if (parts.size() > (kind == "cpu" ? 1 : 2) || ordinal < 0 || std::count(kinds.begin(), kinds.end(), kind) == 0) {
-    throw InputError("build " + in_quotes(spec.name) + " has no device " + in_quotes(device) + "; it runs on " + join(kinds, " or ") +
-                     (kinds.back() == "cuda" ? ", as in cuda:1" : "") + ". --base-device and --new-device choose for one side");
+  if (parts.size() > (kind == "cpu" ? 1 : 2) || ordinal < 0 ||
+      std::count(kinds.begin(), kinds.end(), kind) == 0) {
+    throw InputError("build " + in_quotes(spec.name) + " has no device " + in_quotes(device) +
+                     "; it runs on " + join(kinds, " or ") +
+                     (kinds.back() == "cuda" ? ", as in cuda:1" : "") +
+                     ". --base-device and --new-device choose for one side");
   }
   spec.device = parts.size() == 2 ? kind + ":" + std::to_string(ordinal) : kind;
 }

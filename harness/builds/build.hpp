@@ -13,8 +13,8 @@ struct BuildSpec {
   std::string name;
   std::string backend;
   std::string version;
-  Path path;  // with links resolved
-Path typed_path;  // absolute, with its links
+  Path path;        // with links resolved
+  Path typed_path;  // absolute, with its links
   NamedTexts environment;
   std::string device = "cpu";
 };
@@ -33,11 +33,11 @@ struct Build {
   // Binding suits a pool that is all OpenMP's. It would serialise any other, since a thread that
   // a bound thread starts inherits its one CPU.
   bool binds_openmp_threads = false;
-std::vector<std::string> worker_arguments = {};
-// It must have loaded these too, and no others of their names.
-std::vector<Path> further_libraries = {};
-// False where a library numbers itself unlike its packages, and its path is the only proof.
-bool reports_release_version = true;
+  std::vector<std::string> worker_arguments = {};
+  // It must have loaded these too, and no others of their names.
+  std::vector<Path> further_libraries = {};
+  // False where a library numbers itself unlike its packages, and its path is the only proof.
+  bool reports_release_version = true;
 };
 
 // Installs and compiles what is not in the cache, for all of them at once. Throws InputError.

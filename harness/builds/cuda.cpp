@@ -46,9 +46,11 @@ std::optional<Toolkit> toolkit_at(const Path& root) {
 
 std::optional<Toolkit> find_toolkit(const Path& preferred) {
   if (auto toolkit = preferred.empty() ? std::nullopt : toolkit_at(preferred)) return toolkit;
-  if (const char* home = std::getenv("CUDA_HOME"); home != nullptr && *home != '\0') return toolkit_at(home);
+  if (const char* home = std::getenv("CUDA_HOME"); home != nullptr && *home != '\0')
+    return toolkit_at(home);
   if (const auto nvcc = find_on_path("nvcc")) {
-    if (auto toolkit = toolkit_at(std::filesystem::canonical(*nvcc).parent_path().parent_path())) return toolkit;
+    if (auto toolkit = toolkit_at(std::filesystem::canonical(*nvcc).parent_path().parent_path()))
+      return toolkit;
   }
   return toolkit_at("/usr/local/cuda");
 }
@@ -59,14 +61,18 @@ std::optional<Installation> installation_at(const Path& prefix, const Family& fa
   Installation found{*library, {}, {}};
   for (const Path& file : entries_of(library->parent_path())) {
     const std::string stem = library_stem(file);
-    const bool is_member = stem == "lib" + family.name || stem == family.main_library || stem.starts_with("lib" + family.name + "_");
-    if (is_member && file.filename() == stem + ".so" + library->extension().string()) found.libraries.push_back(file);
+    const bool is_member = stem == "lib" + family.name || stem == family.main_library ||
+                           stem.starts_with("lib" + family.name + "_");
+    if (is_member && file.filename() == stem + ".so" + library->extension().string())
+      found.libraries.push_back(file);
   }
   // Debian keeps cuDNN's headers under the architecture's name.
-  for (const Path& folder : {prefix / "include", prefix / "include" / library->parent_path().filename()}) {
+  for (const Path& folder :
+       {prefix / "include", prefix / "include" / library->parent_path().filename()}) {
     if (!is_there(folder / family.main_header)) continue;
     for (const Path& file : entries_of(folder)) {
-      if (file.filename().string().starts_with(family.name) && file.extension() == ".h") found.headers.push_back(file);
+      if (file.filename().string().starts_with(family.name) && file.extension() == ".h")
+        found.headers.push_back(file);
     }
     return found;
   }
@@ -74,7 +80,9 @@ std::optional<Installation> installation_at(const Path& prefix, const Family& fa
 }
 
 // NVIDIA's wheels put each library into a folder of the package `nvidia`, or all into one.
-std::optional<Installation> find_installation(std::vector<Path> prefixes, const std::vector<Path>& nvidia_packages, const Family& family) {
+std::optional<Installation> find_installation(std::vector<Path> prefixes,
+                                              const std::vector<Path>& nvidia_packages,
+                                              const Family& family) {
   for (const Path& package : nvidia_packages) {
     for (const Path& folder : entries_of(package)) prefixes.push_back(folder);
   }
@@ -91,39 +99,46 @@ std::optional<Installation> find_under(const Path& prefix, const Family& family)
 }
 
 std::optional<Installation> find_on_system(const Toolkit& toolkit, const Family& family) {
-  if (auto found = find_installation({toolkit.root, "/usr/local", "/usr"}, {}, family)) return found;
+  if (auto found = find_installation({toolkit.root, "/usr/local", "/usr"}, {}, family))
+    return found;
   return find_installation({}, python_package_folders("nvidia"), family);
 }
 
 std::string absence_remedy(const Family& family) {
-  return "install it, or name a release as cuda@" + family.name + "=VERSION or a place as cuda:PATH";
+  return "install it, or name a release as cuda@" + family.name +
+         "=VERSION or a place as cuda:PATH";
 }
 
 // What the build does not name is the system's.
-Installation choose_installation(const BuildSpec& spec, const Toolkit& toolkit, const Family& family) {
+Installation choose_installation(const BuildSpec& spec, const Toolkit& toolkit,
+                                 const Family& family) {
   const Params versions(parse_case("cuda:" + spec.version).params);
   std::optional<Installation> found;
   if (versions.has(family.name)) {
     const std::string major = toolkit.runtime.extension().string().substr(1);
-    found = find_under(install_release(family.name + "-cu" + major, versions.text(family.name)), family);
+    found = find_under(install_release(family.name + "-cu" + major, versions.text(family.name)),
+                       family);
   } else {
     if (!spec.path.empty()) found = find_under(spec.path, family);
     if (!found) found = find_on_system(toolkit, family);
   }
   if (found) return *found;
-  throw InputError("there is no " + family.main_library + ".so with its headers; " + absence_remedy(family));
+  throw InputError("there is no " + family.main_library + ".so with its headers; " +
+                   absence_remedy(family));
 }
 
 // Asking the driver itself would load it into this process.
 Condition diagnose_gpu() {
   if (std::getenv("OPDIFF_ASSUME_GPU") != nullptr) return {"GPU", "assumed"};
   if (is_there("/dev/nvidiactl") || is_there("/dev/dxg")) return {"GPU", "a driver is loaded"};
-  return {"GPU", "no NVIDIA GPU with a driver", "use a machine that has one (for a container, docker run --gpus all)"};
+  return {"GPU", "no NVIDIA GPU with a driver",
+          "use a machine that has one (for a container, docker run --gpus all)"};
 }
 
 Condition diagnose_toolkit(const std::optional<Toolkit>& toolkit) {
   if (toolkit) return {"toolkit", toolkit->root};
-  return {"toolkit", "no CUDA toolkit", "install one, and put its nvcc on PATH or its folder in CUDA_HOME"};
+  return {"toolkit", "no CUDA toolkit",
+          "install one, and put its nvcc on PATH or its folder in CUDA_HOME"};
 }
 
 void require_all(const std::vector<Condition>& needs) {
@@ -140,7 +155,8 @@ std::string parse_cuda_versions(const std::string& text) {
   Params versions;
   for (const std::string& part : split(lower_case(text), ',')) {
     const std::vector<std::string> halves = split(part, '=');
-    if (halves.size() != 2 || (halves[0] != kCudnn.name && halves[0] != kCublas.name) || versions.has(halves[0])) {
+    if (halves.size() != 2 || (halves[0] != kCudnn.name && halves[0] != kCublas.name) ||
+        versions.has(halves[0])) {
       throw InputError("write it as cuda@cudnn=VERSION,cublas=VERSION, or with one of the two");
     }
     versions.set(halves[0], parse_version(halves[1]));
@@ -152,16 +168,25 @@ NativeLibrary find_cuda(const BuildSpec& spec) {
   const std::optional<Toolkit> found = find_toolkit(spec.path);
   require_all({diagnose_toolkit(found)});
   const Toolkit& toolkit = found.value();
-  if (!spec.path.empty() && toolkit.root != spec.path && !find_under(spec.path, kCudnn) && !find_under(spec.path, kCublas)) {
-    throw InputError(spec.path.string() + " holds no toolkit, cuDNN or cuBLAS; name a prefix with include and lib, or a Python environment");
+  if (!spec.path.empty() && toolkit.root != spec.path && !find_under(spec.path, kCudnn) &&
+      !find_under(spec.path, kCublas)) {
+    throw InputError(spec.path.string() +
+                     " holds no toolkit, cuDNN or cuBLAS; name a prefix with include and lib, or a "
+                     "Python environment");
   }
-  NativeLibrary native{.backend = "cuda", .include_directories = {toolkit.root / "include"}, .header_directories = {}, .library = {},
-                       .further_libraries = {toolkit.runtime}, .nvcc = toolkit.root / "bin/nvcc"};
+  NativeLibrary native{.backend = "cuda",
+                       .include_directories = {toolkit.root / "include"},
+                       .header_directories = {},
+                       .library = {},
+                       .further_libraries = {toolkit.runtime},
+                       .nvcc = toolkit.root / "bin/nvcc"};
   for (const Family* family : {&kCudnn, &kCublas}) {
     const Installation installation = choose_installation(spec, toolkit, *family);
     if (family == &kCudnn) native.library = std::filesystem::canonical(installation.main_library);
-    native.further_libraries.insert(native.further_libraries.end(), installation.libraries.begin(), installation.libraries.end());
-    native.chosen_headers.insert(native.chosen_headers.end(), installation.headers.begin(), installation.headers.end());
+    native.further_libraries.insert(native.further_libraries.end(), installation.libraries.begin(),
+                                    installation.libraries.end());
+    native.chosen_headers.insert(native.chosen_headers.end(), installation.headers.begin(),
+                                 installation.headers.end());
   }
   return native;
 }
@@ -169,8 +194,11 @@ NativeLibrary find_cuda(const BuildSpec& spec) {
 std::function<Build()> locate_cuda(const BuildSpec& spec) {
   require_all({diagnose_gpu(), diagnose_toolkit(find_toolkit(spec.path))});
   return [spec, native = find_cuda(spec)] {
-    return Build{.spec = spec, .worker = compile_worker(spec.name, native), .library = native.library,
-                 .further_libraries = native.further_libraries, .reports_release_version = false};
+    return Build{.spec = spec,
+                 .worker = compile_worker(spec.name, native),
+                 .library = native.library,
+                 .further_libraries = native.further_libraries,
+                 .reports_release_version = false};
   };
 }
 
@@ -180,7 +208,8 @@ std::vector<Condition> diagnose_cuda() {
   if (!toolkit) return needs;
   for (const Family* family : {&kCudnn, &kCublas}) {
     const auto found = find_on_system(*toolkit, *family);
-    needs.push_back(found ? Condition{family->name, found->main_library} : Condition{family->name, "not found", absence_remedy(*family)});
+    needs.push_back(found ? Condition{family->name, found->main_library}
+                          : Condition{family->name, "not found", absence_remedy(*family)});
   }
   return needs;
 }

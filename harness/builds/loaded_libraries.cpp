@@ -26,7 +26,8 @@ std::optional<Path> find_blas_in(const Path& prefix, const std::string& backend)
 
 std::optional<Path> find_system_blas(const std::string& backend) {
   std::vector<Path> prefixes = system_prefixes();
-  if (const char* root = std::getenv("MKLROOT"); root != nullptr && backend == "mkl") prefixes.insert(prefixes.begin(), root);
+  if (const char* root = std::getenv("MKLROOT"); root != nullptr && backend == "mkl")
+    prefixes.insert(prefixes.begin(), root);
   for (const Path& prefix : prefixes) {
     if (auto library = find_blas_in(prefix, backend)) return library;
   }
@@ -40,16 +41,21 @@ std::string system_blas_remedy(const std::string& backend) {
 
 Path find_blas(const BuildSpec& spec) {
   if (std::filesystem::is_regular_file(spec.path)) return spec.path;
-  const Path prefix = spec.version.empty() ? spec.path : install_release(spec.backend, spec.version);
-  if (auto library = prefix.empty() ? find_system_blas(spec.backend) : find_blas_in(prefix, spec.backend)) return *library;
+  const Path prefix =
+      spec.version.empty() ? spec.path : install_release(spec.backend, spec.version);
+  if (auto library =
+          prefix.empty() ? find_system_blas(spec.backend) : find_blas_in(prefix, spec.backend))
+    return *library;
   const std::string missing = "there is no " + join(blas_stems(spec.backend), ".so or ") + ".so ";
-  if (prefix.empty()) throw InputError(missing + "on this system; " + system_blas_remedy(spec.backend));
+  if (prefix.empty())
+    throw InputError(missing + "on this system; " + system_blas_remedy(spec.backend));
   throw InputError(missing + "in " + prefix.string() + "; name the library's file or its prefix");
 }
 
 Path find_mxnet(const BuildSpec& spec) {
   if (std::filesystem::is_regular_file(spec.path)) return spec.path;
-  const Path prefix = spec.version.empty() ? spec.path : install_release(spec.backend, spec.version);
+  const Path prefix =
+      spec.version.empty() ? spec.path : install_release(spec.backend, spec.version);
   std::vector<Path> folders;
   if (prefix.empty()) {
     folders = python_package_folders("mxnet");
@@ -59,13 +65,20 @@ Path find_mxnet(const BuildSpec& spec) {
     for (const Path& packages : package_folders(prefix)) folders.push_back(packages / "mxnet");
   }
   if (auto library = find_shared_library(folders, "libmxnet")) return *library;
-  if (prefix.empty()) throw InputError("the python3 on PATH has no mxnet; name a release as mxnet@VERSION, or a library as mxnet:PATH");
-  throw InputError("there is no libmxnet.so in " + prefix.string() + "; name that file, its build tree or its Python environment");
+  if (prefix.empty())
+    throw InputError(
+        "the python3 on PATH has no mxnet; name a release as mxnet@VERSION, or a library as "
+        "mxnet:PATH");
+  throw InputError("there is no libmxnet.so in " + prefix.string() +
+                   "; name that file, its build tree or its Python environment");
 }
 
 // The worker is given the path as it was found: a library looks for its companions beside it.
 Build loading(const BuildSpec& spec, const std::string& worker, const Path& library) {
-  return {.spec = spec, .worker = libexec_directory() / worker, .library = std::filesystem::canonical(library), .worker_arguments = {library}};
+  return {.spec = spec,
+          .worker = libexec_directory() / worker,
+          .library = std::filesystem::canonical(library),
+          .worker_arguments = {library}};
 }
 
 }  // namespace
@@ -84,7 +97,8 @@ std::vector<Condition> diagnose_blas(const std::string& backend) {
 std::function<Build()> locate_mxnet(const BuildSpec& spec) {
   Build build = loading(spec, "mxnet-worker", find_mxnet(spec));
   // The default engine hands each call to another thread and back, which is no part of an operator.
-  build.spec.environment.insert(build.spec.environment.begin(), {"MXNET_ENGINE_TYPE", "NaiveEngine"});
+  build.spec.environment.insert(build.spec.environment.begin(),
+                                {"MXNET_ENGINE_TYPE", "NaiveEngine"});
   return [build] { return build; };
 }
 

@@ -55,16 +55,19 @@ Command library_flags(const NativeLibrary& native) {
     // Naming it would put it before the compiler's own headers, which breaks their #include_next.
     if (directory != "/usr/include") flags.insert(flags.end(), {"-isystem", directory});
   }
-  if (!native.further_libraries.empty()) flags.insert(flags.end(), {"-Wl,--no-as-needed", "-Wl,-rpath,$ORIGIN/lib"});
+  if (!native.further_libraries.empty())
+    flags.insert(flags.end(), {"-Wl,--no-as-needed", "-Wl,-rpath,$ORIGIN/lib"});
   flags.insert(flags.end(), native.further_libraries.begin(), native.further_libraries.end());
   // An RPATH, unlike a RUNPATH, outranks LD_LIBRARY_PATH and serves the library's own dependencies.
   // A conda release needs a newer libstdc++ than the linker sees, and brings it along.
-  flags.insert(flags.end(), {native.library, "-Xlinker", "-rpath", "-Xlinker", native.library.parent_path(),
-                             "-Wl,--disable-new-dtags,--allow-shlib-undefined", "-ldl", "-pthread"});
+  flags.insert(flags.end(),
+               {native.library, "-Xlinker", "-rpath", "-Xlinker", native.library.parent_path(),
+                "-Wl,--disable-new-dtags,--allow-shlib-undefined", "-ldl", "-pthread"});
   return flags;
 }
 
-// Headers are copied: through a link, the compiler would look for their includes beside the original.
+// Headers are copied: through a link, the compiler would look for their includes beside the
+// original.
 void gather_chosen_files(const NativeLibrary& native, const Path& directory) {
   for (const char* name : {"lib", "include"}) {
     std::filesystem::remove_all(directory / name);
@@ -73,22 +76,23 @@ void gather_chosen_files(const NativeLibrary& native, const Path& directory) {
   for (const Path& library : native.further_libraries) {
     std::filesystem::create_symlink(library, directory / "lib" / library.filename());
   }
-  for (const Path& header : native.chosen_headers) write_file(directory / "include" / header.filename(), read_file(header));
+  for (const Path& header : native.chosen_headers)
+    write_file(directory / "include" / header.filename(), read_file(header));
 }
 
 void run_compiler(const Command& command, const std::string& name, const Path& directory) {
   const ToolResult result = run_tool({command});
   if (result.exit_code == 0) return;
   write_file(directory / "compile.log", result.output);
-  throw InputError("its worker does not compile with " + name + "; the whole log is " + (directory / "compile.log").string() +
-                   last_lines(result.output, 6));
+  throw InputError("its worker does not compile with " + name + "; the whole log is " +
+                   (directory / "compile.log").string() + last_lines(result.output, 6));
 }
 
 // For every generation of GPU that the toolkit knows, so that the cache serves any machine.
 Path compile_kernels(const NativeLibrary& native, const Path& source, const Path& directory) {
   Path object = directory / (source.stem().string() + ".o");
-  run_compiler({native.nvcc, "-std=c++17", "-O2", "-arch=all-major", "--threads", "0", "-Xcompiler", "-fPIC", "-I", data_directory(), "-c",
-                source, "-o", object},
+  run_compiler({native.nvcc, "-std=c++17", "-O2", "-arch=all-major", "--threads", "0", "-Xcompiler",
+                "-fPIC", "-I", data_directory(), "-c", source, "-o", object},
                native.nvcc, directory);
   return object;
 }
@@ -98,7 +102,8 @@ Path compile_kernels(const NativeLibrary& native, const Path& source, const Path
 Path compile_worker(const std::string& build_name, const NativeLibrary& native) {
   const Path root = data_directory();
   const Path operators = root / "operators";
-  const std::vector<Path> sources = files_in({operators / "core", operators / "sdk", operators / "backends" / native.backend});
+  const std::vector<Path> sources =
+      files_in({operators / "core", operators / "sdk", operators / "backends" / native.backend});
   const Compiler compiler = find_compiler();
   Command command = compiler.command;
   command.insert(command.end(), {"-std=c++20", "-O2"});
@@ -109,7 +114,8 @@ Path compile_worker(const std::string& build_name, const NativeLibrary& native) 
   for (const auto& files : {sources, files_in(native.header_directories), native.chosen_headers}) {
     for (const Path& file : files) key += file.filename().string() + hash_file(file);
   }
-  const Path directory = cache_directory() / "workers" / (native.backend + "-" + hash_text(key).substr(0, 16));
+  const Path directory =
+      cache_directory() / "workers" / (native.backend + "-" + hash_text(key).substr(0, 16));
   Path worker = directory / "worker";
   std::error_code ignored;
   if (std::filesystem::exists(worker, ignored)) return worker;
@@ -122,10 +128,12 @@ Path compile_worker(const std::string& build_name, const NativeLibrary& native) 
   std::string unit;
   for (const Path& file : sources) {
     if (file.extension() == ".cu") command.push_back(compile_kernels(native, file, directory));
-    if (file.extension() == ".cpp") unit += "#include \"" + file.lexically_relative(root).string() + "\"\n";
+    if (file.extension() == ".cpp")
+      unit += "#include \"" + file.lexically_relative(root).string() + "\"\n";
   }
   write_file(directory / "worker.cpp", unit);
-  command.insert(command.end(), {"-I", root, "-isystem", directory / "include", directory / "worker.cpp", "-o", directory / "partial"});
+  command.insert(command.end(), {"-I", root, "-isystem", directory / "include",
+                                 directory / "worker.cpp", "-o", directory / "partial"});
   command.insert(command.end(), flags.begin(), flags.end());
   run_compiler(command, compiler.version, directory);
   std::filesystem::rename(directory / "partial", worker);

@@ -16,11 +16,11 @@ struct NativeLibrary {
   std::vector<Path> include_directories;
   std::vector<Path> header_directories;  // the library's own, whose contents go into the cache key
   Path library;
-// Files picked from folders that may also hold another release's. They outrank those folders.
-// Each library is loaded at the start, under the name it has here.
-std::vector<Path> further_libraries = {};
-std::vector<Path> chosen_headers = {};
-Path nvcc = {};  // for the backend's .cu files
+  // Files picked from folders that may also hold another release's. They outrank those folders.
+  // Each library is loaded at the start, under the name it has here.
+  std::vector<Path> further_libraries = {};
+  std::vector<Path> chosen_headers = {};
+  Path nvcc = {};  // for the backend's .cu files
 };
 
 // From the cache, if the library's place and headers, the compiler and the SDK are unchanged.

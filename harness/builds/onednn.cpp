@@ -79,11 +79,12 @@ std::function<Build()> locate_onednn(const BuildSpec& spec) {
 
 std::vector<Condition> diagnose_onednn() {
   const auto system = find_system_onednn();
-  
-  return {diagnose_compiler(),
-          system ? Condition{"system library", system->library}
-                 : Condition{"system library", "not found", kSystemRemedy},
-          };
+
+  return {
+      diagnose_compiler(),
+      system ? Condition{"system library", system->library}
+             : Condition{"system library", "not found", kSystemRemedy},
+  };
 }
 
 }  // namespace opdiff

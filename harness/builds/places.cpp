@@ -15,7 +15,8 @@ std::vector<Path> library_folders(const Path& prefix) {
   utsname names{};
   uname(&names);
   const std::string multiarch = std::string(names.machine) + "-linux-gnu";
-  return {prefix / "lib64", prefix / "lib", prefix / "lib" / multiarch, prefix / "lib/intel64", prefix / "src", prefix};
+  return {prefix / "lib64",       prefix / "lib", prefix / "lib" / multiarch,
+          prefix / "lib/intel64", prefix / "src", prefix};
 }
 
 std::vector<Path> package_folders(const Path& prefix) {
@@ -58,6 +59,8 @@ std::optional<Path> find_shared_library(const std::vector<Path>& folders, const 
   return std::nullopt;
 }
 
-bool is_executable(const Path& path) { return access(path.c_str(), X_OK) == 0 && std::filesystem::is_regular_file(path); }
+bool is_executable(const Path& path) {
+  return access(path.c_str(), X_OK) == 0 && std::filesystem::is_regular_file(path);
+}
 
 }  // namespace opdiff

@@ -13,7 +13,8 @@ const std::vector<Path>& system_prefixes();
 
 std::vector<Path> library_folders(const Path& prefix);
 
-// A Python environment's folders of packages. The prefix itself is one: a wheel may be unpacked there.
+// A Python environment's folders of packages. The prefix itself is one: a wheel may be unpacked
+// there.
 std::vector<Path> package_folders(const Path& prefix);
 
 // Sorted. Empty if the folder cannot be read.

@@ -37,19 +37,30 @@ Path release_prefix(const std::string& name, const std::string& version) {
 
 // NVIDIA's wheels add a build number, so for pip 9.12 is 9.12.0.*.
 std::string version_pattern(Installer installer, std::string version) {
-  if (installer == Installer::conda || version.find_first_not_of(kNumbersAndDots) != std::string::npos) return version;
+  if (installer == Installer::conda ||
+      version.find_first_not_of(kNumbersAndDots) != std::string::npos)
+    return version;
   while (std::count(version.begin(), version.end(), '.') < 2) version += ".0";
   return version + ".*";
 }
 
-std::vector<Command> install_commands(const ReleaseSource& source, const std::string& program, const std::string& version,
-                                      const Path& prefix) {
+std::vector<Command> install_commands(const ReleaseSource& source, const std::string& program,
+                                      const std::string& version, const Path& prefix) {
   const auto pip_install = [](const std::string& python) {
-    return Command{python, "-I", "-m", "pip", "install", "--no-input", "--disable-pip-version-check", "--only-binary", ":all:"};
+    return Command{python,
+                   "-I",
+                   "-m",
+                   "pip",
+                   "install",
+                   "--no-input",
+                   "--disable-pip-version-check",
+                   "--only-binary",
+                   ":all:"};
   };
   std::vector<Command> commands;
   if (source.installer == Installer::conda) {
-    commands = {{program, "create", "--yes", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"}};
+    commands = {{program, "create", "--yes", "--prefix", prefix, "--override-channels", "--channel",
+                 "conda-forge"}};
   } else if (source.installer == Installer::venv) {
     commands = {{program, "-m", "venv", prefix}, pip_install(prefix / "bin/python")};
   } else {
@@ -66,17 +77,22 @@ std::vector<Command> install_commands(const ReleaseSource& source, const std::st
   return commands;
 }
 
-std::string origin_of(const ReleaseSource& source) { return source.installer == Installer::conda ? "conda-forge" : "PyPI"; }
+std::string origin_of(const ReleaseSource& source) {
+  return source.installer == Installer::conda ? "conda-forge" : "PyPI";
+}
 
-std::string why_install_failed(const ReleaseSource& source, const std::string& release, const std::string& version,
-                               const std::string& output) {
+std::string why_install_failed(const ReleaseSource& source, const std::string& release,
+                               const std::string& version, const std::string& output) {
   const auto is_it = [&](const std::string& known) { return is_same_version(known, version); };
-  if (source.versions.empty() || std::any_of(source.versions.begin(), source.versions.end(), is_it)) {
-    return "installing " + release + " failed; check the version, the network and the disk. The installer said:" + last_lines(output, 8);
+  if (source.versions.empty() ||
+      std::any_of(source.versions.begin(), source.versions.end(), is_it)) {
+    return "installing " + release +
+           " failed; check the version, the network and the disk. The installer said:" +
+           last_lines(output, 8);
   }
   log_detail("the installer said:" + last_lines(output, 8));
-  return release + " is not in the catalogue, and installing it from " + origin_of(source) + " failed (--verbose shows why); " +
-         suggest(version, source.versions);
+  return release + " is not in the catalogue, and installing it from " + origin_of(source) +
+         " failed (--verbose shows why); " + suggest(version, source.versions);
 }
 
 }  // namespace
@@ -85,30 +101,38 @@ std::optional<ReleaseSource> find_release_source(const std::string& name) {
   const YAML::Node catalogue = load_yaml(data_directory() / "baselines/releases.yaml");
   const YAML::Node entry = catalogue[name];
   if (!entry) return std::nullopt;
-  return ReleaseSource{parse_name<Installer>(entry["installer"].Scalar(), "installer"), entry["packages"].as<std::vector<std::string>>(),
+  return ReleaseSource{parse_name<Installer>(entry["installer"].Scalar(), "installer"),
+                       entry["packages"].as<std::vector<std::string>>(),
                        entry["versions"].as<std::vector<std::string>>()};
 }
 
 std::string parse_version(const std::string& text) {
   std::string version = lower_case(text).substr(text.starts_with('v') ? 1 : 0);
-  const auto is_plain = [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '.'; };
-  if (!parse_integer(version.substr(0, 1)) || !std::all_of(version.begin(), version.end(), is_plain)) {
+  const auto is_plain = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || letter == '.';
+  };
+  if (!parse_integer(version.substr(0, 1)) ||
+      !std::all_of(version.begin(), version.end(), is_plain)) {
     throw InputError("a version is numbers and dots; 'opdiff list backends' shows known ones");
   }
   return version;
 }
 
-bool is_same_version(const std::string& left, const std::string& right) { return numbers_of(left) == numbers_of(right); }
+bool is_same_version(const std::string& left, const std::string& right) {
+  return numbers_of(left) == numbers_of(right);
+}
 
 Condition diagnose_installer(Installer installer) {
   if (installer != Installer::conda) {
     if (const auto python = find_on_path("python3")) return {"python3", *python};
-    return {"python3", "not found", "install it with pip and venv (sudo apt-get install python3-pip python3-venv)"};
+    return {"python3", "not found",
+            "install it with pip and venv (sudo apt-get install python3-pip python3-venv)"};
   }
   for (const char* name : {"micromamba", "mamba", "conda"}) {
     if (const auto client = find_on_path(name)) return {"conda client", *client};
   }
-  return {"conda client", "not found", "put micromamba, mamba or conda on PATH (see https://mamba.readthedocs.io)"};
+  return {"conda client", "not found",
+          "put micromamba, mamba or conda on PATH (see https://mamba.readthedocs.io)"};
 }
 
 bool is_installed(const std::string& name, const std::string& version) {
@@ -120,10 +144,13 @@ Path install_release(const std::string& name, const std::string& version) {
   Path prefix = release_prefix(name, version);
   if (is_installed(name, version)) return prefix;
   const std::optional<ReleaseSource> source = find_release_source(name);
-  if (!source) throw InputError("the catalogue has no releases of " + name + "; name an installed one as BACKEND:PATH");
+  if (!source)
+    throw InputError("the catalogue has no releases of " + name +
+                     "; name an installed one as BACKEND:PATH");
   const Condition installer = diagnose_installer(source->installer);
   if (!installer.remedy.empty()) {
-    throw InputError("there is no " + installer.name + " to install it; " + installer.remedy + ", or name an installed one as BACKEND:PATH");
+    throw InputError("there is no " + installer.name + " to install it; " + installer.remedy +
+                     ", or name an installed one as BACKEND:PATH");
   }
   const Descriptor lock = lock_file(prefix.string() + ".lock");
   if (is_installed(name, version)) return prefix;
@@ -132,8 +159,9 @@ Path install_release(const std::string& name, const std::string& version) {
   log_info("installing " + release + " from " + origin_of(*source) + " (once)");
   std::filesystem::remove_all(prefix);
   const auto show = [&, start_ns = now_ns()](const std::string& output) {
-    show_progress("installing " + release + " for " + format_duration(std::max(kSecondNs, static_cast<double>(now_ns() - start_ns))) + ": " +
-                  std::string(trim(last_lines(output, 1))));
+    show_progress("installing " + release + " for " +
+                  format_duration(std::max(kSecondNs, static_cast<double>(now_ns() - start_ns))) +
+                  ": " + std::string(trim(last_lines(output, 1))));
   };
   for (const Command& command : install_commands(*source, installer.state, version, prefix)) {
     const ToolResult result = run_tool({command}, show);

@@ -11,7 +11,9 @@
 namespace opdiff {
 
 enum class Installer { conda, wheel, venv };
-inline std::vector<std::string> names_of(Installer /*tag*/) { return {"conda", "wheel", "venv"}; }
+inline std::vector<std::string> names_of(Installer /*tag*/) {
+  return {"conda", "wheel", "venv"};
+}
 
 struct ReleaseSource {
   Installer installer = Installer::conda;

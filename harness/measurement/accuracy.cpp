@@ -124,8 +124,8 @@ Accuracy assess(const Row& row, const Expectation& expectation, const TensorValu
 
 double memory_needed_bytes(const Row& row) {
   // The tensors, and as much again for each library's own buffers or copies. A full reference adds
-// a copy in f64, and its working space.
-return bytes_moved(row.signature) * (is_projected(row) ? 3 : 6);
+  // a copy in f64, and its working space.
+  return bytes_moved(row.signature) * (is_projected(row) ? 3 : 6);
 }
 
 }  // namespace opdiff

@@ -17,7 +17,8 @@ constexpr double kRoundingError = std::numeric_limits<float>::epsilon() / 2;
 
 }  // namespace
 
-std::optional<double> digits_of_agreement(std::span<const float> base, std::span<const float> changed) {
+std::optional<double> digits_of_agreement(std::span<const float> base,
+                                          std::span<const float> changed) {
   if (std::memcmp(base.data(), changed.data(), base.size_bytes()) == 0) return std::nullopt;
   double squares = 0;
   for (const double value : base) squares += value * value;
@@ -38,7 +39,8 @@ std::string describe_lost_digits(const Sides<SideResult>& sides) {
   const double new_error = sides[kNew].error.value_or(0);
   const double lost = std::log10(new_error / std::max(base_error, kRoundingError));
   if (lost < 1) return "";
-  return fmt::format("faster, but it lost {:.1f} digits of accuracy: error {} -> {}", lost, format_error(base_error), format_error(new_error));
+  return fmt::format("faster, but it lost {:.1f} digits of accuracy: error {} -> {}", lost,
+                     format_error(base_error), format_error(new_error));
 }
 
 }  // namespace opdiff

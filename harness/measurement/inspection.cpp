@@ -14,8 +14,6 @@
 namespace opdiff {
 namespace {
 
-
-
 // A call shorter than this is made again: its first time is mostly set-up.
 constexpr double kShortCallNs = 100 * kMillisecondNs;
 
@@ -65,13 +63,15 @@ struct Evidence {
   std::vector<std::vector<float>> base_outputs;
 };
 
-void compare_outputs(const Rig& rig, const Program& program, Side side, Evidence& evidence, RowResult& result) {
+void compare_outputs(const Rig& rig, const Program& program, Side side, Evidence& evidence,
+                     RowResult& result) {
   std::size_t index = 0;
   for (const TensorView& view : map_tensors(rig.arena, program, true).views) {
     if (side == kBase) {
       evidence.base_outputs.emplace_back(view.values().begin(), view.values().end());
     } else if (!evidence.base_outputs.empty()) {
-      result.agreements.push_back({view.spec.name, digits_of_agreement(evidence.base_outputs[index++], view.values())});
+      result.agreements.push_back(
+          {view.spec.name, digits_of_agreement(evidence.base_outputs[index++], view.values())});
     }
   }
 }
@@ -87,8 +87,8 @@ TimingModes time_each_mode(Worker& worker, double first_ns) {
   const auto call_ns = [&](Timing timing) {
     const std::int64_t calls = std::clamp<std::int64_t>(
         static_cast<std::int64_t>(kMillisecondNs / std::max(first_ns, 1.0)), 1, 32);
-    const std::vector<std::int64_t> batches_ns =
-        worker.time_batches_ns({.batches = first_ns < kShortCallNs ? 3 : 1, .calls = calls, .timing = timing}, first_ns);
+    const std::vector<std::int64_t> batches_ns = worker.time_batches_ns(
+        {.batches = first_ns < kShortCallNs ? 3 : 1, .calls = calls, .timing = timing}, first_ns);
     return median({batches_ns.begin(), batches_ns.end()}) / static_cast<double>(calls);
   };
   return {call_ns(Timing::kernel), call_ns(Timing::call), call_ns(Timing::end_to_end)};
@@ -120,7 +120,7 @@ void inspect_side(Rig& rig, RowState& state, Side side, KeptWorker& kept, Eviden
   rig.profile.charge("first calls");
 
   check_outputs(rig, row, program, side, evidence.expectation, result);
-if (rig.builds.size() > 1) compare_outputs(rig, program, side, evidence, state.result);
+  if (rig.builds.size() > 1) compare_outputs(rig, program, side, evidence, state.result);
   rig.profile.charge("checking accuracy");
   state.call_estimate_ns[side] = std::max(1.0, steady_estimate_ns(rig, worker, first.call_ns));
   if (first.copies_tensors && rig.builds.size() > 1)
@@ -155,7 +155,8 @@ void note_kernels(const Rig& rig, RowResult& result) {
 }
 
 void inspect_row(Rig& rig, RowState& state, Sides<KeptWorker>& kept) {
-  Evidence evidence; bool starts_are_quick = true;
+  Evidence evidence;
+  bool starts_are_quick = true;
   for (std::size_t index = 0; index < rig.builds.size(); ++index) {
     const Side side = kSides.at(index);
     try {

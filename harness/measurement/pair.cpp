@@ -26,11 +26,14 @@ Visit WorkerPair::visit(const Row& row, const BatchPlan& plan,
 // Quick starters go one after the other, or their bound threads would only fight over the same
 // CPUs. A framework's import runs on one thread, so two go at once.
 void WorkerPair::start() {
-const Sides<Side> order = random_order();
-if (threads_ > 1 && std::all_of(rig_.builds.begin(), rig_.builds.end(), starts_slowly)) {
-for (const Side side : order) workers_[side] = spawn_worker(rig_, side, threads_);
-}
-for (const Side side : order) { active_ = side; if (!workers_[side]) workers_[side] = spawn_worker(rig_, side, threads_); greet(rig_, side, *workers_[side]);
+  const Sides<Side> order = random_order();
+  if (threads_ > 1 && std::all_of(rig_.builds.begin(), rig_.builds.end(), starts_slowly)) {
+    for (const Side side : order) workers_[side] = spawn_worker(rig_, side, threads_);
+  }
+  for (const Side side : order) {
+    active_ = side;
+    if (!workers_[side]) workers_[side] = spawn_worker(rig_, side, threads_);
+    greet(rig_, side, *workers_[side]);
     workers_[side]->pause();
   }
   start_ns_ += rig_.profile.charge("starting and ending workers");

@@ -18,10 +18,12 @@ std::pair<std::string, std::string> split_assignment(const std::string& text) {
 
 // Only variables known to steer libraries are inherited into the record: others may hold secrets.
 NamedTexts recorded_environment(const Build& build, int threads) {
-  constexpr std::array kPrefixes = {"DNNL_",     "ONEDNN_", "OMP_",       "GOMP_",
-                                    "KMP_",      "MKL_",    "OPENBLAS_",  "MALLOC_",
-                                    "GLIBC_TUN", "TBB_",    "LD_PRELOAD", "LD_LIBRARY_PATH",
-                                    "CUDA_",     "CUDNN_",  "CUBLAS", "NVIDIA_TF32", "GOTO_", "BLIS_", "MXNET_", "MKLDNN_", "ATEN_", "PYTORCH_", "FLAGS_", "TF_ENABLE_", "TF_NUM_", "TF_XLA_", "TF_CUDNN_", "PYTHONPATH"};
+  constexpr std::array kPrefixes = {
+      "DNNL_",     "ONEDNN_", "OMP_",      "GOMP_",       "KMP_",       "MKL_",
+      "OPENBLAS_", "MALLOC_", "GLIBC_TUN", "TBB_",        "LD_PRELOAD", "LD_LIBRARY_PATH",
+      "CUDA_",     "CUDNN_",  "CUBLAS",    "NVIDIA_TF32", "GOTO_",      "BLIS_",
+      "MXNET_",    "MKLDNN_", "ATEN_",     "PYTORCH_",    "FLAGS_",     "TF_ENABLE_",
+      "TF_NUM_",   "TF_XLA_", "TF_CUDNN_", "PYTHONPATH"};
   std::map<std::string, std::string> variables;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string text = *entry;
@@ -46,8 +48,8 @@ Message first_hello(const Build& build, int threads, const Arena& arena, double 
   try {
     return Worker(build, threads, arena, timeout_ns).hello();
   } catch (const WorkerFault& fault) {
-if (fault.kind == FaultKind::unsupported) throw InputError(fault.what());
-throw InputError(
+    if (fault.kind == FaultKind::unsupported) throw InputError(fault.what());
+    throw InputError(
         std::string("its worker did not start: ") + fault.what() +
         (build.spec.backend == "worker"
              ? ". A worker must greet on descriptor 3, as opdiff::serve() does (docs/protocol.md)"
@@ -59,11 +61,13 @@ void require_libraries(const Build& build, const std::vector<std::string>& loade
   for (const Path& library : build.further_libraries) {
     const Path expected = std::filesystem::canonical(library);
     std::vector<std::string> namesakes;
-    std::copy_if(loaded.begin(), loaded.end(), std::back_inserter(namesakes),
-                 [&](const std::string& file) { return library_stem(file) == library_stem(expected); });
+    std::copy_if(
+        loaded.begin(), loaded.end(), std::back_inserter(namesakes),
+        [&](const std::string& file) { return library_stem(file) == library_stem(expected); });
     if (namesakes == std::vector{expected.string()}) continue;
-    throw InputError("its worker loaded " + (namesakes.empty() ? "nothing" : join(namesakes, " and ")) + " for " + expected.string() +
-                     "; check LD_PRELOAD and LD_LIBRARY_PATH");
+    throw InputError("its worker loaded " +
+                     (namesakes.empty() ? "nothing" : join(namesakes, " and ")) + " for " +
+                     expected.string() + "; check LD_PRELOAD and LD_LIBRARY_PATH");
   }
 }
 
@@ -77,7 +81,8 @@ void require_expected(const Build& build, const BuildRecord& record, const Messa
                      build.library.string() + "; check LD_PRELOAD and LD_LIBRARY_PATH");
   }
   require_libraries(build, hello.every("file"));
-if (build.reports_release_version && !build.spec.version.empty() && !is_same_version(record.version, build.spec.version)) {
+  if (build.reports_release_version && !build.spec.version.empty() &&
+      !is_same_version(record.version, build.spec.version)) {
     throw InputError(record.library + " says that it is version " + record.version +
                      "; delete its folder, and the release is installed again");
   }

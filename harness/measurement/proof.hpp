@@ -20,7 +20,9 @@ struct ProvenBuild {
 };
 
 // As for a Python framework or a GPU's context. Such a worker serves as many rows as it can.
-inline bool starts_slowly(const ProvenBuild& build) { return build.start_ns >= 250e6; }
+inline bool starts_slowly(const ProvenBuild& build) {
+  return build.start_ns >= 250e6;
+}
 
 // Paths to hashes, so that a file which both sides load is read once.
 using FileHashes = std::map<std::string, std::string>;

@@ -127,7 +127,8 @@ void add_round(RowState& state, const RoundSample& sample, double threshold) {
   }
   const Judgement judgement = judge(state.observations, threshold, result.share);
   state.speed_verdict = judgement.verdict;
-set_note(result, NoteKind::lost_digits, judgement.verdict == Verdict::faster ? describe_lost_digits(result.sides) : "");
+  set_note(result, NoteKind::lost_digits,
+           judgement.verdict == Verdict::faster ? describe_lost_digits(result.sides) : "");
   show_judgement(result, judgement);
   update_verdict(state, kSides.size());
 }

@@ -66,10 +66,11 @@ NamedTexts worker_environment(const Build& build, int threads) {
                             {kDeviceVariable, build.spec.device},
                             {"OMP_NUM_THREADS", std::to_string(threads)}};
   // Where these are inherited, they would outrank the count that the run was given.
-for (const char* name : {"OPENBLAS_NUM_THREADS", "GOTO_NUM_THREADS", "MKL_NUM_THREADS", "BLIS_NUM_THREADS"}) {
-if (std::getenv(name) != nullptr) environment.emplace_back(name, std::to_string(threads));
-}
-if (build.binds_openmp_threads) {
+  for (const char* name :
+       {"OPENBLAS_NUM_THREADS", "GOTO_NUM_THREADS", "MKL_NUM_THREADS", "BLIS_NUM_THREADS"}) {
+    if (std::getenv(name) != nullptr) environment.emplace_back(name, std::to_string(threads));
+  }
+  if (build.binds_openmp_threads) {
     std::vector<std::string> places;
     for (const int cpu : first_cpus(threads)) places.push_back("{" + std::to_string(cpu) + "}");
     environment.insert(environment.end(),
@@ -88,8 +89,9 @@ Worker::Worker(const Build& build, int threads, const Arena& arena, double timeo
   const Descriptor workers_end(ends[1]);
   fcntl(channel_.get(), F_SETFL, O_NONBLOCK);
   std::vector<std::string> command = {build.worker};
-command.insert(command.end(), build.worker_arguments.begin(), build.worker_arguments.end());
-process_ = std::make_unique<Process>( ProcessSpec{command,
+  command.insert(command.end(), build.worker_arguments.begin(), build.worker_arguments.end());
+  process_ = std::make_unique<Process>(
+      ProcessSpec{command,
                   worker_environment(build, threads),
                   {workers_end.get(), arena.read_only_inputs_fd(), arena.outputs_fd()},
                   first_cpus(threads)});

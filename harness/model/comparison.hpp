@@ -41,7 +41,9 @@ enum class NoteKind {
   kernel_changed,
   reference_kernel,
   first_call_grew,
-  memory_grew, lost_digits, intermittent,
+  memory_grew,
+  lost_digits,
+  intermittent,
   two_modes,
   failed_rounds,
   disturbed,
@@ -49,9 +51,9 @@ enum class NoteKind {
   undecided,
 };
 inline std::vector<std::string> names_of(NoteKind /*tag*/) {
-  return {"weak_check",  "kernel_changed", "reference_kernel", "first_call_grew",
-          "memory_grew", "lost_digits", "intermittent",   "two_modes",        "failed_rounds",
-          "disturbed",   "printed",        "undecided"};
+  return {"weak_check",    "kernel_changed", "reference_kernel", "first_call_grew",
+          "memory_grew",   "lost_digits",    "intermittent",     "two_modes",
+          "failed_rounds", "disturbed",      "printed",          "undecided"};
 }
 
 struct Note {
@@ -102,7 +104,7 @@ struct RowResult {
   int failed_rounds = 0;
   std::optional<double> decided_after_ns;  // of the budget
   std::vector<Note> notes;
-std::vector<Agreement> agreements;
+  std::vector<Agreement> agreements;
 };
 
 struct BuildRecord {

@@ -30,7 +30,8 @@ std::string to_json_column(const NamedTexts& entries) {
 
 std::string to_json_column(const std::vector<Agreement>& agreements) {
   Json object = Json::object();
-  for (const auto& [output, digits] : agreements) object[output] = digits ? Json(*digits) : Json("bits");
+  for (const auto& [output, digits] : agreements)
+    object[output] = digits ? Json(*digits) : Json("bits");
   return dump(object);
 }
 

@@ -81,7 +81,7 @@ RowResult result_from(const SqlRow& row) {
   result.rounds = static_cast<int>(row.integer("rounds"));
   result.failed_rounds = static_cast<int>(row.integer("failed_rounds"));
   result.decided_after_ns = row.real("decided_after_ns");
-result.agreements = agreements_from_column(row.text("agreement"));
+  result.agreements = agreements_from_column(row.text("agreement"));
   for (const auto& [kind, text] : map_from_column(row.text("notes"))) {
     result.notes.push_back({parse_name<NoteKind>(kind, "kind of note"), text});
   }

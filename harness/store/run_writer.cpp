@@ -136,7 +136,8 @@ void RunWriter::write_result(const Update& update) {
                         {"rounds", row.rounds},
                         {"failed_rounds", row.failed_rounds},
                         {"decided_after_ns", row.decided_after_ns},
-                        {"notes", to_json_column(notes)}, {"agreement", to_json_column(row.agreements)}};
+                        {"notes", to_json_column(notes)},
+                        {"agreement", to_json_column(row.agreements)}};
   for (const Side side : kSides) {
     const SideResult& result = row.sides[side];
     const std::string name = name_of(side);

@@ -171,7 +171,7 @@ ToolResult run_tool(const ProcessSpec& spec, const std::function<void(const std:
     const std::optional<int> exit_code = process.await_exit(0);
     const auto count = read_available(process.output_fd(), result.output, kKeptBytes);
     is_open = count.has_value();
-if (watch) watch(result.output);
+    if (watch) watch(result.output);
     if (exit_code && count.value_or(0) == 0) {
       result.exit_code = *exit_code;
       return result;

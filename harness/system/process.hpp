@@ -59,8 +59,10 @@ struct ToolResult {
   std::string output;
 };
 
-// Runs a compiler or an installer to its end, showing `watch` its output so far. Throws Interrupted.
-ToolResult run_tool(const ProcessSpec& spec, const std::function<void(const std::string&)>& watch = {});
+// Runs a compiler or an installer to its end, showing `watch` its output so far. Throws
+// Interrupted.
+ToolResult run_tool(const ProcessSpec& spec,
+                    const std::function<void(const std::string&)>& watch = {});
 
 // The last lines of a tool's output, indented for a message.
 std::string last_lines(const std::string& output, std::size_t count);

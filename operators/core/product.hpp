@@ -20,8 +20,11 @@ struct Operand {
   std::int64_t column_stride = 0;
 };
 
-// Operands are dense. A single row or column is the same bytes either way, and may be called either.
-inline bool is_stored_transposed(const Operand& operand) { return operand.column_stride > 1; }
+// Operands are dense. A single row or column is the same bytes either way, and may be called
+// either.
+inline bool is_stored_transposed(const Operand& operand) {
+  return operand.column_stride > 1;
+}
 
 // a (m by k) times b (k by n), plus a bias along each row. The result is dense and row-major.
 struct Product {

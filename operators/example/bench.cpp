@@ -6,7 +6,8 @@ namespace {
 
 // The library under test.
 
-void multiply(const float* a, const float* b, float* c, std::int64_t m, std::int64_t n, std::int64_t k) {
+void multiply(const float* a, const float* b, float* c, std::int64_t m, std::int64_t n,
+              std::int64_t k) {
   std::fill_n(c, m * n, 0.0F);
   for (std::int64_t i = 0; i < m; ++i) {
     for (std::int64_t p = 0; p < k; ++p) {
@@ -31,28 +32,37 @@ using opdiff::Kernel;
 
 Kernel dot_forward(const Call& call) {
   // What the library cannot do is refused, and its row says why.
-  if (call.params.flag("transpose_a") || call.params.flag("transpose_b")) throw opdiff::Unsupported("mylib has no transposes");
+  if (call.params.flag("transpose_a") || call.params.flag("transpose_b"))
+    throw opdiff::Unsupported("mylib has no transposes");
   const opdiff::Product product = opdiff::dot_products(call.params, call.pass).front();
   // Tensors are dense, row-major and f32. Inputs come in the order that 'opdiff list ops' shows.
-  return {"loops", [=] { multiply(call.inputs[0].floats(), call.inputs[1].floats(), call.outputs[0].floats(), product.m, product.n, product.k); }};
+  return {"loops", [=] {
+            multiply(call.inputs[0].floats(), call.inputs[1].floats(), call.outputs[0].floats(),
+                     product.m, product.n, product.k);
+          }};
 }
 
 std::size_t equal_count(const Call& call) {
-  if (call.params.shape("lhs") != call.params.shape("rhs")) throw opdiff::Unsupported("mylib does not broadcast");
+  if (call.params.shape("lhs") != call.params.shape("rhs"))
+    throw opdiff::Unsupported("mylib does not broadcast");
   return opdiff::element_count(call.inputs[0].spec);
 }
 
 Kernel multiply_forward(const Call& call) {
-  return {"loop", [=, count = equal_count(call)] { multiply_elements(call.inputs[0].floats(), call.inputs[1].floats(), call.outputs[0].floats(), count); }};
+  return {"loop", [=, count = equal_count(call)] {
+            multiply_elements(call.inputs[0].floats(), call.inputs[1].floats(),
+                              call.outputs[0].floats(), count);
+          }};
 }
 
 // A backward call gets the output's gradient as its last input, and writes each input's gradient.
 Kernel multiply_backward(const Call& call) {
-  return {"loop", [=, count = equal_count(call)] {
-            const float* grad_output = call.inputs.back().floats();
-            multiply_elements(grad_output, call.inputs[1].floats(), call.outputs[0].floats(), count);
-            multiply_elements(grad_output, call.inputs[0].floats(), call.outputs[1].floats(), count);
-          }};
+  return {
+      "loop", [=, count = equal_count(call)] {
+        const float* grad_output = call.inputs.back().floats();
+        multiply_elements(grad_output, call.inputs[1].floats(), call.outputs[0].floats(), count);
+        multiply_elements(grad_output, call.inputs[0].floats(), call.outputs[1].floats(), count);
+      }};
 }
 
 // An operator that opdiff does not know states its tensors and its work. It has no reference, so
@@ -62,7 +72,8 @@ opdiff::Signature describe_clip(opdiff::Params& params) {
   const opdiff::Shape data = params.shape("data");
   return {.inputs = {{"data", data}},
           .outputs = {{"output", data}},
-          .forward = {.flops = 2.0 * static_cast<double>(opdiff::element_count(data)), .tolerance = opdiff::tolerance_for(1)},
+          .forward = {.flops = 2.0 * static_cast<double>(opdiff::element_count(data)),
+                      .tolerance = opdiff::tolerance_for(1)},
           .backward = {},
           .has_backward = false};
 }
@@ -81,10 +92,11 @@ int main() {
   kernels.add("dot", Pass::forward, dot_forward);
   kernels.add("broadcast_mul", Pass::forward, multiply_forward);
   kernels.add("broadcast_mul", Pass::backward, multiply_backward);
-  kernels.declare({.name = "clip",
-                   .summary = "Limits each element's size",
-                   .params = {{"data"}, {"limit", opdiff::ParamKind::real, opdiff::Presence::optional, "1"}},
-                   .describe = describe_clip});
+  kernels.declare(
+      {.name = "clip",
+       .summary = "Limits each element's size",
+       .params = {{"data"}, {"limit", opdiff::ParamKind::real, opdiff::Presence::optional, "1"}},
+       .describe = describe_clip});
   kernels.add("clip", Pass::forward, clip_forward);
   return opdiff::serve(kernels);
 }

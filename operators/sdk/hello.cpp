@@ -26,11 +26,11 @@ Message hello_message(Backend& backend) {
   }
   for (const Operator& op : backend.own_operators()) hello.add("operator", op.name);
   for (const pid_t thread : thread_ids()) {
-std::vector<std::string> cpus;
-for (const int cpu : cpus_of(thread)) cpus.push_back(std::to_string(cpu));
-hello.add("mask", join(cpus, ","));
-}
-for (const std::string& file : loaded_files()) hello.add("file", file);
+    std::vector<std::string> cpus;
+    for (const int cpu : cpus_of(thread)) cpus.push_back(std::to_string(cpu));
+    hello.add("mask", join(cpus, ","));
+  }
+  for (const std::string& file : loaded_files()) hello.add("file", file);
   return hello;
 }
 

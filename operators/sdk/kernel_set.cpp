@@ -19,12 +19,16 @@ class PreparedKernel : public Prepared {
 
 }  // namespace
 
-void KernelSet::add(const std::string& op, Pass pass, KernelMaker make) { makers_[{lower_case(op), pass}] = std::move(make); }
+void KernelSet::add(const std::string& op, Pass pass, KernelMaker make) {
+  makers_[{lower_case(op), pass}] = std::move(make);
+}
 
 std::unique_ptr<Prepared> KernelSet::prepare(const Call& call) {
-  if (call.device != "cpu") throw Unsupported(identity_.backend + " runs on cpu, not on " + call.device);
+  if (call.device != "cpu")
+    throw Unsupported(identity_.backend + " runs on cpu, not on " + call.device);
   const auto found = makers_.find({lower_case(call.op), call.pass});
-  if (found == makers_.end()) throw Unsupported(identity_.backend + " has no " + name_of(call.pass) + " " + call.op);
+  if (found == makers_.end())
+    throw Unsupported(identity_.backend + " has no " + name_of(call.pass) + " " + call.op);
   return std::make_unique<PreparedKernel>(found->second(call));
 }
 

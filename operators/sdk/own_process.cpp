@@ -34,7 +34,8 @@ std::vector<pid_t> thread_ids() {
   std::vector<pid_t> threads;
   std::error_code ignored;
   for (const auto& task : std::filesystem::directory_iterator("/proc/self/task", ignored)) {
-    if (const auto id = parse_integer(task.path().filename().string())) threads.push_back(static_cast<pid_t>(*id));
+    if (const auto id = parse_integer(task.path().filename().string()))
+      threads.push_back(static_cast<pid_t>(*id));
   }
   return threads;
 }
@@ -62,11 +63,14 @@ void pin_helper_threads() {
 
 SharedLibrary::SharedLibrary(const std::string& path) : handle_(dlopen(path.c_str(), RTLD_LAZY)) {
   if (handle_ == nullptr) {
-    throw Unsupported(std::string("cannot load ") + dlerror() + "; name a shared library, and install what it needs");
+    throw Unsupported(std::string("cannot load ") + dlerror() +
+                      "; name a shared library, and install what it needs");
   }
   path_ = std::filesystem::canonical(path);
 }
 
-void* SharedLibrary::find_symbol(const std::string& name) const { return dlsym(handle_, name.c_str()); }
+void* SharedLibrary::find_symbol(const std::string& name) const {
+  return dlsym(handle_, name.c_str());
+}
 
 }  // namespace opdiff

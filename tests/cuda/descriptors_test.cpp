@@ -20,7 +20,9 @@ ReadBack read_back(const TensorDescriptor& descriptor) {
   std::array<int, CUDNN_DIM_MAX> strides{};
   cudnnDataType_t type{};
   int rank = 0;
-  check(cudnnGetTensorNdDescriptor(descriptor.get(), CUDNN_DIM_MAX, &type, &rank, extents.data(), strides.data()), "read a descriptor");
+  check(cudnnGetTensorNdDescriptor(descriptor.get(), CUDNN_DIM_MAX, &type, &rank, extents.data(),
+                                   strides.data()),
+        "read a descriptor");
   return {{extents.begin(), extents.begin() + rank}, {strides.begin(), strides.begin() + rank}};
 }
 
@@ -51,7 +53,8 @@ TEST_CASE("cuDNN gives pooling the output shapes that the registry does") {
     Shape expected = each.passes[0].outputs[0].shape;
     if (expected.size() == 3) expected.insert(expected.begin() + 2, 1);
     std::vector<int> output(expected.size());
-    check(cudnnGetPoolingNdForwardOutputDim(described.pooling.get(), described.data.get(), static_cast<int>(output.size()), output.data()),
+    check(cudnnGetPoolingNdForwardOutputDim(described.pooling.get(), described.data.get(),
+                                            static_cast<int>(output.size()), output.data()),
           "shape the output");
     CHECK(Shape(output.begin(), output.end()) == expected);
     CHECK(read_back(described.output).extents == expected);
@@ -62,7 +65,8 @@ TEST_CASE("cuDNN gives pooling the output shapes that the registry does") {
 
 TEST_CASE("cuDNN takes our tensors for BatchNorm and log_softmax") {
   std::vector<Case> cases = random_cases(200, 12, 22);
-  for (const char* text : {"BatchNorm:data=32x3x10000x10", "BatchNorm:data=1000000x8", "log_softmax:data=10000x1"}) {
+  for (const char* text :
+       {"BatchNorm:data=32x3x10000x10", "BatchNorm:data=1000000x8", "log_softmax:data=10000x1"}) {
     cases.push_back(case_of(text));
   }
   for (const Case& each : cases) {

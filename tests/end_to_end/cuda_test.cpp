@@ -19,7 +19,9 @@ bool has_standin() {
 }
 
 Comparison compared(const Words& more) {
-  return Scratch().stored_run(Words{"compare", kStandin, kStandin, "--device", "cuda:1", "--timing", "kernel", "--pass", "forward"} + more);
+  return Scratch().stored_run(Words{"compare", kStandin, kStandin, "--device", "cuda:1", "--timing",
+                                    "kernel", "--pass", "forward"} +
+                              more);
 }
 
 const Words kSmallProduct = {"--case", "dot:lhs=4x3,rhs=3x2"};
@@ -30,8 +32,11 @@ TEST_CASE("on the stand-in cuda agrees with the reference on random cases") {
 
 TEST_CASE("on the stand-in cuda passes the odd cases of gpu-check") {
   if (!has_standin()) return;
-  const Comparison comparison = Scratch().stored_run({"check", kStandin, "--device", "cuda:1", "--suite", OPDIFF_SOURCE_DIR "/tools/gpu/cases.yaml"});
-  for (const RowResult& row : comparison.rows) CHECK_MESSAGE(row.verdict == Verdict::ok, (row.case_text + ": " + row.sides[kBase].reason));
+  const Comparison comparison =
+      Scratch().stored_run({"check", kStandin, "--device", "cuda:1", "--suite",
+                            OPDIFF_SOURCE_DIR "/tools/gpu/cases.yaml"});
+  for (const RowResult& row : comparison.rows)
+    CHECK_MESSAGE(row.verdict == Verdict::ok, (row.case_text + ": " + row.sides[kBase].reason));
 }
 
 TEST_CASE("kernel time leaves launching out and cold calls find L2 flushed") {
@@ -45,30 +50,36 @@ TEST_CASE("kernel time leaves launching out and cold calls find L2 flushed") {
   const Params details(warm.run.builds[kNew].details);
   CHECK(details.text("gpu") == "CPU stand-in 1");
   CHECK(details.text("memory_clock") == "1400 MHz");
-  CHECK(compared(kSmallProduct + Words{"--cold"}).rows.at(0).sides[kNew].call_ns.value() == doctest::Approx(20'000).epsilon(1e-4));
+  CHECK(compared(kSmallProduct + Words{"--cold"}).rows.at(0).sides[kNew].call_ns.value() ==
+        doctest::Approx(20'000).epsilon(1e-4));
 }
 
 TEST_CASE("throttled rounds are counted and shown") {
   if (!has_standin()) return;
-  const RowResult row = compared(kSmallProduct + Words{"--new-env", "STANDIN_THROTTLE=0x25"}).rows.at(0);
+  const RowResult row =
+      compared(kSmallProduct + Words{"--new-env", "STANDIN_THROTTLE=0x25"}).rows.at(0);
   CHECK(row.verdict == Verdict::same);
-  CHECK(note_of(row, NoteKind::disturbed) == "in 8 of 8 rounds of new, cuda:1 was throttled to 700 MHz (power cap, temperature)");
+  CHECK(note_of(row, NoteKind::disturbed) ==
+        "in 8 of 8 rounds of new, cuda:1 was throttled to 700 MHz (power cap, temperature)");
 }
 
 TEST_CASE("a sticky error or a full GPU costs one row") {
   if (!has_standin()) return;
-  const Comparison comparison = compared(Words{"--case", "log_softmax:data=4x3", "--case", "broadcast_mul:lhs=2000x1,rhs=2000", "--new-env",
-                                               "STANDIN_FAULT=softmax", "--new-env", "STANDIN_MEGABYTES=40"} +
-                                         kSmallProduct);
+  const Comparison comparison = compared(
+      Words{"--case", "log_softmax:data=4x3", "--case", "broadcast_mul:lhs=2000x1,rhs=2000",
+            "--new-env", "STANDIN_FAULT=softmax", "--new-env", "STANDIN_MEGABYTES=40"} +
+      kSmallProduct);
   CHECK_CONTAINS(comparison.rows.at(0).sides[kNew].reason, "illegal memory access");
-  CHECK_CONTAINS(comparison.rows.at(1).sides[kNew].reason, "could not allocate 17 MB: out of memory");
+  CHECK_CONTAINS(comparison.rows.at(1).sides[kNew].reason,
+                 "could not allocate 17 MB: out of memory");
   CHECK(comparison.rows.at(2).verdict == Verdict::same);
 }
 
 TEST_CASE("TF32 is used only where the case asks") {
   if (!has_standin()) return;
-  const Comparison comparison = Scratch().stored_run({"check", kStandin, "--device", "cuda", "--pass", "forward", "--case", "dot:lhs=30x99,rhs=99x30",
-                                                      "--case", "dot:lhs=30x99,rhs=99x30,precision=tf32"});
+  const Comparison comparison = Scratch().stored_run(
+      {"check", kStandin, "--device", "cuda", "--pass", "forward", "--case",
+       "dot:lhs=30x99,rhs=99x30", "--case", "dot:lhs=30x99,rhs=99x30,precision=tf32"});
   CHECK(comparison.rows.at(0).sides[kBase].error < 1e-6);
   CHECK(comparison.rows.at(1).sides[kBase].error > 1e-4);
   CHECK(comparison.rows.at(1).verdict == Verdict::ok);
@@ -76,9 +87,12 @@ TEST_CASE("TF32 is used only where the case asks") {
 
 TEST_CASE("a CPU against a GPU is an ordinary comparison and a missing GPU is named") {
   if (!has_standin()) return;
-  const Words command = Words{"compare", "reference", kStandin, "--budget", "1ms", "--details", "--new-device"};
-  CHECK_CONTAINS(Scratch().opdiff(command + Words{"cuda"} + kSmallProduct).out, "kernel 10.00 us, call ");
-  CHECK_CONTAINS(Scratch().opdiff(command + Words{"cuda:2"} + kSmallProduct).err, "the last GPU here is cuda:1");
+  const Words command =
+      Words{"compare", "reference", kStandin, "--budget", "1ms", "--details", "--new-device"};
+  CHECK_CONTAINS(Scratch().opdiff(command + Words{"cuda"} + kSmallProduct).out,
+                 "kernel 10.00 us, call ");
+  CHECK_CONTAINS(Scratch().opdiff(command + Words{"cuda:2"} + kSmallProduct).err,
+                 "the last GPU here is cuda:1");
 }
 
 TEST_CASE("products on two GPUs are summed on the host and used again on one") {
@@ -87,12 +101,17 @@ TEST_CASE("products on two GPUs are summed on the host and used again on one") {
   spec.device = "cuda";
   Rig rig(prepare_builds({spec}), {});
   const std::string product = "dot:lhs=5,rhs=5,transpose_a=false,transpose_b=false";
-  const Program program{rig.arena.place("list", {{"x", {5}}, {"y", {5}}, {"xx", {1}, Role::output}, {"yy", {1}, Role::output},
-                                                 {"sum", {1}, Role::output}, {"result", {1}, Role::output}}),
-                        {{product, Pass::forward, {"x", "x"}, {"xx"}, "cuda:0"},
-                         {product, Pass::forward, {"y", "y"}, {"yy"}, "cuda:1"},
-                         {"add_n", Pass::forward, {"xx", "yy"}, {"sum"}, "cpu"},
-                         {"broadcast_mul:lhs=1,rhs=1", Pass::forward, {"sum", "xx"}, {"result"}, "cuda:1"}}};
+  const Program program{
+      rig.arena.place("list", {{"x", {5}},
+                               {"y", {5}},
+                               {"xx", {1}, Role::output},
+                               {"yy", {1}, Role::output},
+                               {"sum", {1}, Role::output},
+                               {"result", {1}, Role::output}}),
+      {{product, Pass::forward, {"x", "x"}, {"xx"}, "cuda:0"},
+       {product, Pass::forward, {"y", "y"}, {"yy"}, "cuda:1"},
+       {"add_n", Pass::forward, {"xx", "yy"}, {"sum"}, "cpu"},
+       {"broadcast_mul:lhs=1,rhs=1", Pass::forward, {"sum", "xx"}, {"result"}, "cuda:1"}}};
   const auto worker = spawn_worker(rig, kBase, 1);
   worker->prepare(program);
   rig.arena.reset_written("list", program);
@@ -103,20 +122,24 @@ TEST_CASE("products on two GPUs are summed on the host and used again on one") {
     const TensorView view = rig.arena.view(program.tensors[index]);
     return 5 * std::pow(root_mean_square({view.values().begin(), view.values().end()}), 2);
   };
-  CHECK(rig.arena.view(program.tensors[5]).values()[0] == doctest::Approx((sum_of_squares(0) + sum_of_squares(1)) * sum_of_squares(0)));
+  CHECK(rig.arena.view(program.tensors[5]).values()[0] ==
+        doctest::Approx((sum_of_squares(0) + sum_of_squares(1)) * sum_of_squares(0)));
 }
 
 // The loader lists what it would load, and runs nothing.
 NativeLibrary check_linking(const std::string& build) {
   NativeLibrary native = find_cuda(parse_build(build));
-  const ToolResult listing = run_tool({{compile_worker(build, native)}, {{"LD_TRACE_LOADED_OBJECTS", "1"}, {"LD_LIBRARY_PATH", "/usr/local/cuda/lib64"}}});
+  const ToolResult listing =
+      run_tool({{compile_worker(build, native)},
+                {{"LD_TRACE_LOADED_OBJECTS", "1"}, {"LD_LIBRARY_PATH", "/usr/local/cuda/lib64"}}});
   std::map<std::string, Path> loaded;
   for (const std::string& line : split(listing.output, '\n')) {
     const Words words = split(trim(line), ' ');
     if (words.size() == 4) loaded[words[0]] = std::filesystem::canonical(words[2]);
   }
   CHECK(native.further_libraries.size() >= 10);
-  for (const Path& library : native.further_libraries) CHECK(loaded[library.filename()] == std::filesystem::canonical(library));
+  for (const Path& library : native.further_libraries)
+    CHECK(loaded[library.filename()] == std::filesystem::canonical(library));
   return native;
 }
 
@@ -132,7 +155,8 @@ TEST_CASE("the cuda worker links against the system's libraries") {
 }
 
 TEST_CASE("the cuda worker links against another cuDNN and the system's cuBLAS") {
-  if (has_cuda_13() && can_have_release("cudnn-cu13", "9.12.0")) CHECK_CONTAINS(check_linking("cuda@cudnn=9.12.0").library, "cudnn-cu13-9.12/");
+  if (has_cuda_13() && can_have_release("cudnn-cu13", "9.12.0"))
+    CHECK_CONTAINS(check_linking("cuda@cudnn=9.12.0").library, "cudnn-cu13-9.12/");
 }
 
 TEST_CASE("a worker that lacks one of its build's libraries is refused") {
@@ -142,13 +166,15 @@ TEST_CASE("a worker that lacks one of its build's libraries is refused") {
   build.spec.environment = {{"LD_PRELOAD", build.further_libraries[0]}};
   CHECK_NOTHROW(Rig({build}, {}));
   const Scratch scratch;
-  build.spec.environment[0].second += " " + scratch.write("libeviction.so.1", read_file(build.further_libraries[0])).string();
+  build.spec.environment[0].second +=
+      " " + scratch.write("libeviction.so.1", read_file(build.further_libraries[0])).string();
   CHECK_REFUSED(Rig({build}, {}), "libeviction.so.1 for");
 }
 
 TEST_CASE("without a toolkit one line says what is missing") {
   const Scratch scratch;
-  const Outcome outcome = scratch.opdiff({"compare", "cuda", "cuda"}, {{"CUDA_HOME", scratch.path()}});
+  const Outcome outcome =
+      scratch.opdiff({"compare", "cuda", "cuda"}, {{"CUDA_HOME", scratch.path()}});
   CHECK(outcome.exit_code == 2);
   CHECK_CONTAINS(outcome.err, "no CUDA toolkit; install one");
   CHECK(split(trim(outcome.err), '\n').size() == 1);

@@ -15,7 +15,8 @@ TEST_CASE("the example builds against the installed package and a wrong edit is 
   run_cmake({"--install", OPDIFF_BINARY_DIR, "--prefix", prefix});
   const Path example = prefix / "share/opdiff/operators/example";
   const auto build = [&](const std::string& name) {
-    run_cmake({"-S", example, "-B", scratch.path() / name, "-DCMAKE_PREFIX_PATH=" + prefix.string()});
+    run_cmake(
+        {"-S", example, "-B", scratch.path() / name, "-DCMAKE_PREFIX_PATH=" + prefix.string()});
     run_cmake({"--build", scratch.path() / name});
   };
   build("old");
@@ -25,10 +26,12 @@ TEST_CASE("the example builds against the installed package and a wrong edit is 
   build("new");
 
   const Comparison comparison =
-      scratch.stored_run({"compare", "worker:old/bench", "worker:new/bench", "--suite", example / "suite.yaml", "--budget", "1ms"});
+      scratch.stored_run({"compare", "worker:old/bench", "worker:new/bench", "--suite",
+                          example / "suite.yaml", "--budget", "1ms"});
   std::vector<Status> statuses;
   for (const RowResult& row : comparison.rows) statuses.push_back(row.sides[kNew].status.value());
-  CHECK(statuses == std::vector{Status::ok, Status::unsupported, Status::ok, Status::ok, Status::wrong});
+  CHECK(statuses ==
+        std::vector{Status::ok, Status::unsupported, Status::ok, Status::ok, Status::wrong});
   CHECK(comparison.rows.at(1).sides[kNew].reason == "mylib has no backward dot");
   CHECK_FALSE(comparison.rows.at(0).agreements.at(0).digits);
 }

@@ -11,7 +11,9 @@ namespace {
 
 // Its fourth argument is the prefix. It leaves a file that is named like a library.
 NamedTexts with_client(const Scratch& scratch, const std::string& commands) {
-  scratch.write_script("bin/micromamba", "PATH=/usr/bin:/bin; echo call >> calls; mkdir -p \"$4/lib\"\n" + commands + "\ntouch \"$4/lib/libopenblas.so\"");
+  scratch.write_script("bin/micromamba",
+                       "PATH=/usr/bin:/bin; echo call >> calls; mkdir -p \"$4/lib\"\n" + commands +
+                           "\ntouch \"$4/lib/libopenblas.so\"");
   return {{"PATH", scratch.path() / "bin"}, {"OPDIFF_CACHE", scratch.path()}};
 }
 
@@ -19,7 +21,8 @@ const Words kCheck = {"check", "openblas@0.3.30", "--suite", "quick"};
 
 TEST_CASE("a failed install leaves nothing and suggests a release") {
   const Scratch scratch;
-  const Outcome outcome = scratch.opdiff({"check", "onednn@3.13.44"}, with_client(scratch, "echo no such package; exit 1"));
+  const Outcome outcome = scratch.opdiff({"check", "onednn@3.13.44"},
+                                         with_client(scratch, "echo no such package; exit 1"));
   CHECK(outcome.exit_code == 2);
   CHECK_CONTAINS(outcome.err, "did you mean '3.13.4'?");
   CHECK_FALSE(std::filesystem::exists(scratch.path() / "releases/onednn-3.13.44"));
@@ -28,8 +31,10 @@ TEST_CASE("a failed install leaves nothing and suggests a release") {
 TEST_CASE("an install that was killed starts afresh") {
   const Scratch scratch;
   const Path leftover = scratch.path() / "releases/openblas-0.3.30/half";
-  const auto process = scratch.start_opdiff(kCheck, with_client(scratch, "touch \"$4/half\"; sleep 600"));
-  for (int attempt = 0; attempt < 6000 && !std::filesystem::exists(leftover); ++attempt) usleep(10'000);
+  const auto process =
+      scratch.start_opdiff(kCheck, with_client(scratch, "touch \"$4/half\"; sleep 600"));
+  for (int attempt = 0; attempt < 6000 && !std::filesystem::exists(leftover); ++attempt)
+    usleep(10'000);
   REQUIRE(std::filesystem::exists(leftover));
   kill(process->pid(), SIGKILL);
   scratch.await(*process);

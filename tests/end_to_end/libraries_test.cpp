@@ -12,9 +12,11 @@ void check_release(const std::string& backend, const std::string& version) {
 
 // With a call long enough for slices, in each way of timing.
 void check_timing(const std::string& build) {
-  for (const Words& mode : {Words{"--timing", "end-to-end", "--case", "dot:lhs=1200x1200,rhs=1200x1200"},
-                            Words{"--cold", "--case", "dot:lhs=64x64,rhs=64x64"}}) {
-    const Comparison comparison = Scratch().stored_run(Words{"compare", build, build, "--budget", "1ms"} + mode);
+  for (const Words& mode :
+       {Words{"--timing", "end-to-end", "--case", "dot:lhs=1200x1200,rhs=1200x1200"},
+        Words{"--cold", "--case", "dot:lhs=64x64,rhs=64x64"}}) {
+    const Comparison comparison =
+        Scratch().stored_run(Words{"compare", build, build, "--budget", "1ms"} + mode);
     for (const RowResult& row : comparison.rows) {
       CHECK(row.failed_rounds == 0);
       CHECK(row.sides[kNew].call_ns > 0);
@@ -23,22 +25,41 @@ void check_timing(const std::string& build) {
   }
 }
 
-TEST_CASE("OpenBLAS agrees with the reference on random cases") { check_release("openblas", "0.3.30"); }
-TEST_CASE("MKL agrees with the reference on random cases") { check_release("mkl", "2025.3.0"); }
-TEST_CASE("MXNet 1.5.0 and the reference agree on random cases") { check_release("mxnet", "1.5.0"); }
-TEST_CASE("MXNet 1.4.1 and the reference agree on random cases") { check_release("mxnet", "1.4.1"); }
-TEST_CASE("MXNet 1.9.1 and the reference agree on random cases") { check_release("mxnet", "1.9.1"); }
-TEST_CASE("MXNet with MKL-DNN and the reference agree on random cases") { check_release("mxnet-mkl", "1.5.0"); }
-TEST_CASE("PyTorch agrees with the reference on random cases") { check_release("torch", "2.14.1"); }
-TEST_CASE("TensorFlow agrees with the reference on random cases") { check_release("tensorflow", "2.21.0"); }
-TEST_CASE("Paddle agrees with the reference on random cases") { check_release("paddle", "3.3.1"); }
+TEST_CASE("OpenBLAS agrees with the reference on random cases") {
+  check_release("openblas", "0.3.30");
+}
+TEST_CASE("MKL agrees with the reference on random cases") {
+  check_release("mkl", "2025.3.0");
+}
+TEST_CASE("MXNet 1.5.0 and the reference agree on random cases") {
+  check_release("mxnet", "1.5.0");
+}
+TEST_CASE("MXNet 1.4.1 and the reference agree on random cases") {
+  check_release("mxnet", "1.4.1");
+}
+TEST_CASE("MXNet 1.9.1 and the reference agree on random cases") {
+  check_release("mxnet", "1.9.1");
+}
+TEST_CASE("MXNet with MKL-DNN and the reference agree on random cases") {
+  check_release("mxnet-mkl", "1.5.0");
+}
+TEST_CASE("PyTorch agrees with the reference on random cases") {
+  check_release("torch", "2.14.1");
+}
+TEST_CASE("TensorFlow agrees with the reference on random cases") {
+  check_release("tensorflow", "2.21.0");
+}
+TEST_CASE("Paddle agrees with the reference on random cases") {
+  check_release("paddle", "3.3.1");
+}
 
 TEST_CASE("MXNet is timed in every mode") {
   if (can_have_release("mxnet", "1.5.0")) check_timing("mxnet@1.5.0");
 }
 
 TEST_CASE("PyTorch is timed in every mode from the user's own environment") {
-  if (can_have_release("torch", "2.14.1")) check_timing("torch:" + install_release("torch", "2.14.1").string());
+  if (can_have_release("torch", "2.14.1"))
+    check_timing("torch:" + install_release("torch", "2.14.1").string());
 }
 
 #if defined(__x86_64__)
@@ -46,7 +67,8 @@ TEST_CASE("a BLAS library's core type is its kernel and the variable is recorded
   if (!can_have_release("openblas", "0.3.30")) return;
   const Path library = install_release("openblas", "0.3.30") / "lib/libopenblas.so.0";
   const Scratch scratch;
-  scratch.opdiff({"check", "blas:" + library.string(), "--case", "dot:lhs=4,rhs=4"}, {{"OPENBLAS_CORETYPE", "Nehalem"}});
+  scratch.opdiff({"check", "blas:" + library.string(), "--case", "dot:lhs=4,rhs=4"},
+                 {{"OPENBLAS_CORETYPE", "Nehalem"}});
   const Comparison comparison = scratch.latest_run();
   CHECK(comparison.rows.at(0).sides[kBase].kernel == "Nehalem");
   CHECK(comparison.run.builds[kBase].version == "0.3.30");
@@ -58,12 +80,13 @@ TEST_CASE("a path that holds no such library is refused with a remedy") {
   const Scratch scratch;
   scratch.write("notes.txt", "no library");
   const std::string other_library = OPDIFF_BINARY_DIR "/libexec/opdiff/libeviction.so";
-  for (const auto& [build, remedy] : NamedTexts{{"blas:.", "name the library's file or its prefix"},
-                                                {"blas:notes.txt", "name a shared library"},
-                                                {"blas:" + other_library, "has no cblas_sgemm"},
-                                                {"mxnet:.", "there is no libmxnet.so"},
-                                                {"mxnet:" + other_library, "has no MXImperativeInvoke"},
-                                                {"torch:.", "there is no bin/python"}}) {
+  for (const auto& [build, remedy] :
+       NamedTexts{{"blas:.", "name the library's file or its prefix"},
+                  {"blas:notes.txt", "name a shared library"},
+                  {"blas:" + other_library, "has no cblas_sgemm"},
+                  {"mxnet:.", "there is no libmxnet.so"},
+                  {"mxnet:" + other_library, "has no MXImperativeInvoke"},
+                  {"torch:.", "there is no bin/python"}}) {
     const Outcome outcome = scratch.opdiff({"check", build, "--suite", "quick"});
     CHECK(outcome.exit_code == 2);
     CHECK_CONTAINS(outcome.err, remedy);

@@ -15,10 +15,10 @@ TEST_CASE("bad usage exits 2 with a remedy before anything is stored") {
       {{"check", "onednn:/no/such/place"}, "check the path"},
       {{"check", "onednn:."}, "there is no libdnnl.so"},
       {{"check", "onednn@latest"}, "a version is numbers and dots"},
-{{"check", "cuda@9.1"}, "cuda@cudnn=VERSION,cublas=VERSION"},
-{{"check", "cuda@cudnn=9,cudnn=8"}, "cuda@cudnn=VERSION,cublas=VERSION"},
-{{"check", "cuda", "--device", "cuda:x"}, "as in cuda:1"},
-{{"compare", "onednn", "cuda", "--device", "cuda:1"}, "--new-device"},
+      {{"check", "cuda@9.1"}, "cuda@cudnn=VERSION,cublas=VERSION"},
+      {{"check", "cuda@cudnn=9,cudnn=8"}, "cuda@cudnn=VERSION,cublas=VERSION"},
+      {{"check", "cuda", "--device", "cuda:x"}, "as in cuda:1"},
+      {{"compare", "onednn", "cuda", "--device", "cuda:1"}, "--new-device"},
       {pair + Words{"--treshold", "1%"}, "did you mean '--threshold'?"},
       {pair + Words{"--threshold", "3"}, "--threshold: '3' is not a percentage"},
       {pair + Words{"--budget", "soon"}, "--budget: 'soon' is not a duration"},
@@ -47,7 +47,7 @@ TEST_CASE("list and help work from any folder") {
   CHECK_CONTAINS(scratch.opdiff({"list", "suites"}).out, "9 cases");
   CHECK_CONTAINS(scratch.opdiff({"list", "cases"}).out, "broadcast_mul:lhs=3x2,rhs=3x2\n");
   CHECK_CONTAINS(scratch.opdiff({"list", "backends"}).out, "3.13.4");
-CHECK_CONTAINS(scratch.opdiff({"list", "backends"}).out, "openblas    yes        -");
+  CHECK_CONTAINS(scratch.opdiff({"list", "backends"}).out, "openblas    yes        -");
   CHECK_CONTAINS(scratch.opdiff({"compare", "--help"}).out, "Example: opdiff compare");
 }
 

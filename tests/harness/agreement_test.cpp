@@ -7,7 +7,9 @@
 namespace opdiff {
 namespace {
 
-std::optional<double> digits(const std::vector<float>& base, const std::vector<float>& changed) { return digits_of_agreement(base, changed); }
+std::optional<double> digits(const std::vector<float>& base, const std::vector<float>& changed) {
+  return digits_of_agreement(base, changed);
+}
 
 TEST_CASE("agreement is bit for bit or the digits of the worst element") {
   CHECK_FALSE(digits({1, -2}, {1, -2}));
@@ -19,7 +21,8 @@ TEST_CASE("agreement is bit for bit or the digits of the worst element") {
 }
 
 TEST_CASE("an element near zero is held to the size of its tensor") {
-  CHECK(digits({2, 2, 2, 2, 3, 0}, {2, 2, 2, 2, 3, 2e-4F}).value() == doctest::Approx(4.009).epsilon(1e-3));
+  CHECK(digits({2, 2, 2, 2, 3, 0}, {2, 2, 2, 2, 3, 2e-4F}).value() ==
+        doctest::Approx(4.009).epsilon(1e-3));
 }
 
 }  // namespace

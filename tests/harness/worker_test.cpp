@@ -56,7 +56,8 @@ TEST_CASE("the clock of a sliced call leaves out the time it was stopped for") {
   }
   Side active = kBase;
   const std::int64_t start_ns = now_ns();
-  const auto times_ns = time_in_slices({workers[kBase].get(), workers[kNew].get()}, rig.arena, {{}, kMillisecondNs, {}}, active);
+  const auto times_ns = time_in_slices({workers[kBase].get(), workers[kNew].get()}, rig.arena,
+                                       {{}, kMillisecondNs, {}}, active);
   // Each call spans nearly all of the wall time, so their wall times would add up to twice that.
   CHECK(times_ns[kBase] + times_ns[kNew] <= now_ns() - start_ns);
   CHECK(std::min(times_ns[kBase], times_ns[kNew]) > 0);

@@ -14,7 +14,10 @@ bool can_have_release(const std::string& name, const std::string& version) {
   if (is_installed(name, version)) return true;
   const char* listed = std::getenv("OPDIFF_TEST_INSTALL");
   const Words wanted = split(listed == nullptr ? "" : listed, ' ');
-  if (std::count(wanted.begin(), wanted.end(), name) + std::count(wanted.begin(), wanted.end(), "all") > 0) return true;
+  if (std::count(wanted.begin(), wanted.end(), name) +
+          std::count(wanted.begin(), wanted.end(), "all") >
+      0)
+    return true;
   if (name == "onednn" && diagnose_installer(Installer::conda).remedy.empty()) return true;
   report_skip(name + " " + version + " is not installed; 'tools/test --all' installs it");
   return false;
@@ -23,7 +26,8 @@ bool can_have_release(const std::string& name, const std::string& version) {
 void check_random_cases(const Words& build_and_options, const std::string& backend) {
   const Scratch scratch;
   const Path suite = scratch.write("random.yaml", suite_text(random_cases(45, 19, 8)));
-  const Comparison comparison = scratch.stored_run(Words{"check", "--suite", suite} + build_and_options);
+  const Comparison comparison =
+      scratch.stored_run(Words{"check", "--suite", suite} + build_and_options);
   REQUIRE(comparison.rows.size() >= 630);
   const Params support(supported_operators(backend));
   std::set<std::pair<std::string, Pass>> have_run;

@@ -4,8 +4,8 @@
 
 namespace opdiff {
 
-// Whether the release is installed, or may be: OPDIFF_TEST_INSTALL holds its name, or "all". oneDNN's
-// are always wanted. Otherwise the test shows as skipped.
+// Whether the release is installed, or may be: OPDIFF_TEST_INSTALL holds its name, or "all".
+// oneDNN's are always wanted. Otherwise the test shows as skipped.
 bool can_have_release(const std::string& name, const std::string& version);
 
 // Holds a build to the reference, and to its line of the table of backends, on seeded random cases.

@@ -19,8 +19,8 @@ RowResult timed_row(const std::string& text, Pass pass, Verdict verdict, double 
   row.ratio_low = ratio * 0.98;
   row.ratio_high = ratio * 1.02;
   row.rounds = 14;
-row.agreements = {{"output", std::nullopt}};
-if (pass == Pass::backward) row.agreements = {{"grad_lhs", std::nullopt}, {"grad_rhs", 6.25}};
+  row.agreements = {{"output", std::nullopt}};
+  if (pass == Pass::backward) row.agreements = {{"grad_lhs", std::nullopt}, {"grad_rhs", 6.25}};
   return row;
 }
 

@@ -67,8 +67,9 @@ class ScriptedCall : public Prepared {
     if (fault_ == "throw") throw std::runtime_error("the script throws");
     if (fault_ == "print") (void)std::puts(std::string(100'000, 'x').c_str());
     if (fault_ == "wrong") output[count - 1] += 0.5F;
-    if (fault_ == "imprecise") output[count - 1] += 3e-6F * std::max(1.0F, std::abs(output[count - 1]));
-if (fault_ == "unwritten") output[count - 1] = poison;
+    if (fault_ == "imprecise")
+      output[count - 1] += 3e-6F * std::max(1.0F, std::abs(output[count - 1]));
+    if (fault_ == "unwritten") output[count - 1] = poison;
     if (fault_ == "overrun") output[count] = 0;
     if (fault_ == "write-input") call_.inputs[0].floats()[0] = 0;
   }

@@ -13,8 +13,9 @@ namespace {
 
 constexpr const char* kBuildForms =
     "A build is BACKEND (the system's), BACKEND@VERSION (a release, installed on first use),\n"
-    "BACKEND:PATH (a prefix, build tree, Python environment or library file) or worker:PATH (your own\n"
-"executable). 'opdiff list backends' shows the backends.\n";
+    "BACKEND:PATH (a prefix, build tree, Python environment or library file) or worker:PATH (your "
+    "own\n"
+    "executable). 'opdiff list backends' shows the backends.\n";
 
 // The last one wins, so that a script's default can be overridden.
 template <typename Target>
@@ -42,7 +43,8 @@ void add_group(CLI::App& app, OptionGroup group, Options& options) {
       break;
     case OptionGroup::build:
       add_values(app, "--env", "K=V", options.environment, "A variable for the workers");
-      add_value(app, "--device", "DEVICE", options.device, "Where the workers compute: cpu, cuda or cuda:N");
+      add_value(app, "--device", "DEVICE", options.device,
+                "Where the workers compute: cpu, cuda or cuda:N");
 
       add_value(app, "--timeout", "TIME", options.timeout, "When one call counts as hung (60s)");
       break;
@@ -62,7 +64,8 @@ void add_group(CLI::App& app, OptionGroup group, Options& options) {
       add_value(app, "--threshold", "PERCENT", options.threshold, "The least change to flag (3%)");
       add_value(app, "--budget", "TIME", options.budget, "The most time to spend timing (auto)");
       add_value(app, "--seed", "N", options.seed, "For the order of rows and sides (random)");
-      add_value(app, "--timing", "MODE", options.timing, "kernel, call or end-to-end (call; kernel between cuda builds)");
+      add_value(app, "--timing", "MODE", options.timing,
+                "kernel, call or end-to-end (call; kernel between cuda builds)");
       app.add_flag("--cold", options.cold, "Evict the tensors from the caches before each call");
       break;
     case OptionGroup::inject:

@@ -47,8 +47,9 @@ int run_doctor(const Options& options) {
                       format_bytes(static_cast<double>(resources.available_bytes)),
                       counted(threads, "thread")));
   text += section("Timing", timing_conditions(resources, threads));
-  text += section("Installing releases", {diagnose_installer(Installer::conda), diagnose_installer(Installer::venv)});
-for (const BackendEntry& backend : backends()) {
+  text += section("Installing releases",
+                  {diagnose_installer(Installer::conda), diagnose_installer(Installer::venv)});
+  for (const BackendEntry& backend : backends()) {
     const std::vector<Condition> needs = backend.diagnose();
     if (!needs.empty()) text += section("Backend " + backend.name, needs);
   }

@@ -67,10 +67,11 @@ Settings settings_of(const Options& options) {
                                               [](auto& text) { return parse_count(text, 0); })
                                : std::random_device()();
   const std::vector<BuildSpec> specs = build_specs_of(options);
-if (!specs.empty() && std::all_of(specs.begin(), specs.end(), [](auto& spec) { return spec.backend == "cuda"; })) {
-  settings.timing = Timing::kernel;
-}
-if (options.timing) settings.timing = parse_name<Timing>(*options.timing, "--timing");
+  if (!specs.empty() &&
+      std::all_of(specs.begin(), specs.end(), [](auto& spec) { return spec.backend == "cuda"; })) {
+    settings.timing = Timing::kernel;
+  }
+  if (options.timing) settings.timing = parse_name<Timing>(*options.timing, "--timing");
   if (options.inject) {
     settings.delay[kNew] = parse_option("--inject", *options.inject, parse_percentage);
   }

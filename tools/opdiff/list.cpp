@@ -87,7 +87,8 @@ std::string list_backends() {
       for (const std::string& version : source.versions) {
         releases.push_back(version + (is_installed(name, version) ? " (installed)" : ""));
       }
-      text += paragraph(name == backend.name ? "    releases " : "    releases of " + name + ": ", join(releases, ", "));
+      text += paragraph(name == backend.name ? "    releases " : "    releases of " + name + ": ",
+                        join(releases, ", "));
     }
   }
   return text;

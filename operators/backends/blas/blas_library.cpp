@@ -11,7 +11,8 @@ namespace {
 // Builds with 64-bit integers, and those in Python wheels, decorate their names.
 template <typename Function>
 Function* find_decorated(const SharedLibrary& library, const std::string& name) {
-  for (const std::string& decorated : {name, name + "64_", "scipy_" + name, "scipy_" + name + "64_"}) {
+  for (const std::string& decorated :
+       {name, name + "64_", "scipy_" + name, "scipy_" + name + "64_"}) {
     if (auto* function = library.find<Function>(decorated)) return function;
   }
   return nullptr;
@@ -28,7 +29,8 @@ void warm_up(Sgemm* sgemm) {
   constexpr Integer kSize = 256;
   const std::vector<float> factor(kSize * kSize, 1);
   std::vector<float> result(kSize * kSize);
-  sgemm(kRowMajor, kNoTranspose, kNoTranspose, kSize, kSize, kSize, 1, factor.data(), kSize, factor.data(), kSize, 0, result.data(), kSize);
+  sgemm(kRowMajor, kNoTranspose, kNoTranspose, kSize, kSize, kSize, 1, factor.data(), kSize,
+        factor.data(), kSize, 0, result.data(), kSize);
 }
 
 // "OpenBLAS 0.3.21 DYNAMIC_ARCH NO_AFFINITY Zen MAX_THREADS=128"
@@ -75,8 +77,11 @@ void identify_blis(const SharedLibrary& library, BlasLibrary& blas) {
 
 BlasLibrary load_blas(const std::string& path) {
   const SharedLibrary library(path);
-  BlasLibrary blas{{.backend = "blas", .library = library.path()}, "cblas_sgemm", find_decorated<Sgemm>(library, "cblas_sgemm")};
-  if (blas.sgemm == nullptr) throw Unsupported(path + " has no cblas_sgemm; name a library with the CBLAS interface");
+  BlasLibrary blas{{.backend = "blas", .library = library.path()},
+                   "cblas_sgemm",
+                   find_decorated<Sgemm>(library, "cblas_sgemm")};
+  if (blas.sgemm == nullptr)
+    throw Unsupported(path + " has no cblas_sgemm; name a library with the CBLAS interface");
   warm_up(blas.sgemm);
   pin_helper_threads();
   if (find_decorated<void>(library, "openblas_get_config") != nullptr) {

@@ -14,11 +14,13 @@ constexpr Integer kRowMajor = 101;
 constexpr Integer kNoTranspose = 111;
 constexpr Integer kTranspose = 112;
 
-using Sgemm = void(Integer order, Integer transpose_a, Integer transpose_b, Integer m, Integer n, Integer k, float alpha, const float* a,
-                   Integer lda, const float* b, Integer ldb, float beta, float* c, Integer ldc);
-using BatchSgemm = void(Integer order, Integer transpose_a, Integer transpose_b, Integer m, Integer n, Integer k, float alpha, const float* a,
-                        Integer lda, Integer stride_a, const float* b, Integer ldb, Integer stride_b, float beta, float* c, Integer ldc,
-                        Integer stride_c, Integer batch);
+using Sgemm = void(Integer order, Integer transpose_a, Integer transpose_b, Integer m, Integer n,
+                   Integer k, float alpha, const float* a, Integer lda, const float* b, Integer ldb,
+                   float beta, float* c, Integer ldc);
+using BatchSgemm = void(Integer order, Integer transpose_a, Integer transpose_b, Integer m,
+                        Integer n, Integer k, float alpha, const float* a, Integer lda,
+                        Integer stride_a, const float* b, Integer ldb, Integer stride_b, float beta,
+                        float* c, Integer ldc, Integer stride_c, Integer batch);
 
 struct BlasLibrary {
   BuildIdentity identity;

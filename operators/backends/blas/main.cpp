@@ -17,34 +17,44 @@ struct Factor {
 
 Factor factor_of(const Operand& operand, const float* data, Integer rows, Integer columns) {
   const bool transposed = is_stored_transposed(operand);
-  return {data, transposed ? kTranspose : kNoTranspose, transposed ? rows : columns, rows * columns};
+  return {data, transposed ? kTranspose : kNoTranspose, transposed ? rows : columns,
+          rows * columns};
 }
 
-std::function<void()> multiplication(const BlasLibrary& blas, const Call& call, const Product& product, float* c) {
-  if (std::max({product.batch, product.m * product.k, product.k * product.n, product.m * product.n}) > std::numeric_limits<int>::max()) {
+std::function<void()> multiplication(const BlasLibrary& blas, const Call& call,
+                                     const Product& product, float* c) {
+  if (std::max({product.batch, product.m * product.k, product.k * product.n,
+                product.m * product.n}) > std::numeric_limits<int>::max()) {
     throw Unsupported("the blas backend takes matrices of under 2^31 elements");
   }
-  const auto ones = std::make_shared<std::vector<float>>(product.a.input ? 0 : product.m * product.k, 1.0F);
-  const Factor a = factor_of(product.a, product.a.input ? call.inputs.at(*product.a.input).floats() : ones->data(), product.m, product.k);
-  const Factor b = factor_of(product.b, call.inputs.at(product.b.input.value()).floats(), product.k, product.n);
+  const auto ones =
+      std::make_shared<std::vector<float>>(product.a.input ? 0 : product.m * product.k, 1.0F);
+  const Factor a = factor_of(
+      product.a, product.a.input ? call.inputs.at(*product.a.input).floats() : ones->data(),
+      product.m, product.k);
+  const Factor b =
+      factor_of(product.b, call.inputs.at(product.b.input.value()).floats(), product.k, product.n);
   const float* bias = product.bias ? call.inputs.at(*product.bias).floats() : nullptr;
   return [&blas, product, a, b, c, bias, keep_alive = ones] {
     const auto [m, n, k] = std::tuple(product.m, product.n, product.k);
     if (product.batch > 1 && blas.batch_sgemm != nullptr) {
-      return blas.batch_sgemm(kRowMajor, a.transpose, b.transpose, m, n, k, 1, a.data, a.row_length, a.batch_stride, b.data, b.row_length,
-                              b.batch_stride, 0, c, n, m * n, product.batch);
+      return blas.batch_sgemm(kRowMajor, a.transpose, b.transpose, m, n, k, 1, a.data, a.row_length,
+                              a.batch_stride, b.data, b.row_length, b.batch_stride, 0, c, n, m * n,
+                              product.batch);
     }
     for (Integer row = 0; bias != nullptr && row < m; ++row) std::copy_n(bias, n, c + row * n);
     for (Integer index = 0; index < product.batch; ++index) {
-      blas.sgemm(kRowMajor, a.transpose, b.transpose, m, n, k, 1, a.data + index * a.batch_stride, a.row_length,
-                 b.data + index * b.batch_stride, b.row_length, bias == nullptr ? 0 : 1, c + index * m * n, n);
+      blas.sgemm(kRowMajor, a.transpose, b.transpose, m, n, k, 1, a.data + index * a.batch_stride,
+                 a.row_length, b.data + index * b.batch_stride, b.row_length,
+                 bias == nullptr ? 0 : 1, c + index * m * n, n);
     }
   };
 }
 
 Kernel kernel_for(const BlasLibrary& blas, const Call& call, const std::vector<Product>& products) {
   std::vector<std::function<void()>> steps;
-  for (std::size_t i = 0; i < products.size(); ++i) steps.push_back(multiplication(blas, call, products[i], call.outputs.at(i).floats()));
+  for (std::size_t i = 0; i < products.size(); ++i)
+    steps.push_back(multiplication(blas, call, products[i], call.outputs.at(i).floats()));
   const bool is_batched = products.front().batch > 1 && blas.batch_sgemm != nullptr;
   return {blas.architecture + (is_batched ? ":batch" : ""), [steps] {
             for (const auto& step : steps) step();
@@ -63,9 +73,12 @@ class BlasBackend : public KernelSet {
   BuildIdentity identify() override { return (blas_ = load_blas(path_)).identity; }
 
  private:
-  void add_products(const std::string& op, std::vector<Product> (*products_of)(const Params&, Pass)) {
+  void add_products(const std::string& op,
+                    std::vector<Product> (*products_of)(const Params&, Pass)) {
     for (const Pass pass : {Pass::forward, Pass::backward}) {
-      add(op, pass, [this, products_of](const Call& call) { return kernel_for(blas_, call, products_of(call.params, call.pass)); });
+      add(op, pass, [this, products_of](const Call& call) {
+        return kernel_for(blas_, call, products_of(call.params, call.pass));
+      });
     }
   }
 

@@ -35,33 +35,41 @@ void add_training(const Site& site, const Normalisation& norm) {
   cudnnTensorDescriptor_t channels = norm.descriptors.channels.get();
   const double batch_weight = 1 - site.call.params.real("momentum");
   site.forward_part().add("cudnnBatchNormalizationForwardTraining:spatial", [=] {
-    check(cudnnBatchNormalizationForwardTraining(cudnn, CUDNN_BATCHNORM_SPATIAL, &kOne, &kZero, data, norm.data, data, result,
-                                                 channels, norm.gamma, norm.beta, batch_weight, norm.moving_mean,
-                                                 norm.moving_var, norm.eps, mean, invstd),
+    check(cudnnBatchNormalizationForwardTraining(
+              cudnn, CUDNN_BATCHNORM_SPATIAL, &kOne, &kZero, data, norm.data, data, result,
+              channels, norm.gamma, norm.beta, batch_weight, norm.moving_mean, norm.moving_var,
+              norm.eps, mean, invstd),
           "run BatchNorm");
   });
   if (is_forward) return;
 
   float* grad_gamma = site.output(1);
-  site.add("cudnnBatchNormalizationBackward:spatial", [=, grad_output = site.grad_output(), grad_beta = site.output(2)] {
-    check(cudnnBatchNormalizationBackward(cudnn, CUDNN_BATCHNORM_SPATIAL, &kOne, &kZero, &kOne, &kZero, data, norm.data, data,
-                                          grad_output, data, result, channels, norm.gamma, grad_gamma, grad_beta, norm.eps, mean, invstd),
-          "run BatchNorm backward");
-  });
+  site.add("cudnnBatchNormalizationBackward:spatial",
+           [=, grad_output = site.grad_output(), grad_beta = site.output(2)] {
+             check(cudnnBatchNormalizationBackward(cudnn, CUDNN_BATCHNORM_SPATIAL, &kOne, &kZero,
+                                                   &kOne, &kZero, data, norm.data, data,
+                                                   grad_output, data, result, channels, norm.gamma,
+                                                   grad_gamma, grad_beta, norm.eps, mean, invstd),
+                   "run BatchNorm backward");
+           });
   if (norm.fix_gamma) add_clearing(site, grad_gamma, norm.channels);
 }
 
 void add_inference(const Site& site, const Normalisation& norm) {
-  site.add("cudnnBatchNormalizationForwardInference:spatial", [norm, cudnn = site.device.cudnn(), output = site.output(0)] {
-    cudnnTensorDescriptor_t data = norm.descriptors.data.get();
-    check(cudnnBatchNormalizationForwardInference(cudnn, CUDNN_BATCHNORM_SPATIAL, &kOne, &kZero, data, norm.data, data, output,
-                                                  norm.descriptors.channels.get(), norm.gamma, norm.beta, norm.moving_mean,
-                                                  norm.moving_var, norm.eps),
-          "run BatchNorm");
-  });
+  site.add("cudnnBatchNormalizationForwardInference:spatial",
+           [norm, cudnn = site.device.cudnn(), output = site.output(0)] {
+             cudnnTensorDescriptor_t data = norm.descriptors.data.get();
+             check(cudnnBatchNormalizationForwardInference(
+                       cudnn, CUDNN_BATCHNORM_SPATIAL, &kOne, &kZero, data, norm.data, data, output,
+                       norm.descriptors.channels.get(), norm.gamma, norm.beta, norm.moving_mean,
+                       norm.moving_var, norm.eps),
+                   "run BatchNorm");
+           });
   if (!site.call.params.flag("output_mean_var")) return;
-  add_multiplication(site, {norm.moving_mean, {norm.channels}}, {}, {site.output(1), {norm.channels}});
-  site.add_kernel("gains", ChannelGains{norm.channels, nullptr, norm.moving_var, static_cast<float>(norm.eps), site.output(2)});
+  add_multiplication(site, {norm.moving_mean, {norm.channels}}, {},
+                     {site.output(1), {norm.channels}});
+  site.add_kernel("gains", ChannelGains{norm.channels, nullptr, norm.moving_var,
+                                        static_cast<float>(norm.eps), site.output(2)});
 }
 
 // cuDNN's backward pass is for batch statistics only.
@@ -78,16 +86,26 @@ void add_inference_gradients(const Site& site, const Normalisation& norm) {
   add_summed_products(site, grad_output, {}, {grad_beta, channels});
   if (norm.fix_gamma) return add_clearing(site, grad_gamma, norm.channels);
   add_summed_products(site, grad_output, {norm.data, full}, {grad_gamma, channels});
-  site.add_kernel("gamma_gradient", GammaGradient{norm.channels, norm.moving_mean, norm.moving_var, eps, grad_beta, grad_gamma});
+  site.add_kernel("gamma_gradient", GammaGradient{norm.channels, norm.moving_mean, norm.moving_var,
+                                                  eps, grad_beta, grad_gamma});
 }
 
 void build_batch_norm(const Site& site) {
   const Params& params = site.call.params;
-  if (params.flag("cudnn_off")) throw Unsupported("the cuda backend has only cuDNN's BatchNorm; leave cudnn_off out");
+  if (params.flag("cudnn_off"))
+    throw Unsupported("the cuda backend has only cuDNN's BatchNorm; leave cudnn_off out");
   const AxisSplit split = split_at_axis(params.shape("data"), params.integer("axis"));
   const bool fix_gamma = params.flag("fix_gamma");
-  const Normalisation norm{describe_batch_norm(params), split, static_cast<std::uint32_t>(split.length), params.real("eps"), fix_gamma,
-                           site.input(0), fix_gamma ? site.ones(split.length) : site.input(1), site.input(2), site.input(3), site.input(4)};
+  const Normalisation norm{describe_batch_norm(params),
+                           split,
+                           static_cast<std::uint32_t>(split.length),
+                           params.real("eps"),
+                           fix_gamma,
+                           site.input(0),
+                           fix_gamma ? site.ones(split.length) : site.input(1),
+                           site.input(2),
+                           site.input(3),
+                           site.input(4)};
   if (!params.flag("use_global_stats")) return add_training(site, norm);
   site.call.pass == Pass::forward ? add_inference(site, norm) : add_inference_gradients(site, norm);
 }

@@ -14,7 +14,8 @@ struct Axis {
 };
 
 // Without axes of one element. A tensor that is stretched along an axis has a stride of 0 there.
-std::vector<Axis> axes_of(const Shape& full, const View& first, const View& second, const View& result) {
+std::vector<Axis> axes_of(const Shape& full, const View& first, const View& second,
+                          const View& result) {
   const auto stride_of = [&](const View& view, std::size_t axis) {
     const Shape shape = with_rank(view.shape, full.size());
     return shape[axis] == 1 ? 0 : row_major_strides(shape)[axis];
@@ -22,7 +23,8 @@ std::vector<Axis> axes_of(const Shape& full, const View& first, const View& seco
   std::vector<Axis> axes;
   for (std::size_t axis = 0; axis < full.size(); ++axis) {
     if (full[axis] == 1) continue;
-    axes.push_back({full[axis], stride_of(first, axis), stride_of(second, axis), stride_of(result, axis) == 0});
+    axes.push_back({full[axis], stride_of(first, axis), stride_of(second, axis),
+                    stride_of(result, axis) == 0});
   }
   return axes;
 }
@@ -33,10 +35,12 @@ Indexing indexing_of(const std::vector<Axis>& axes, bool summed) {
   for (const Axis& axis : axes) {
     if (axis.is_summed != summed) continue;
     const int last = indexing.rank - 1;
-    const bool continues = last >= 0 && indexing.strides[last][0] == axis.extent * axis.first_stride &&
+    const bool continues = last >= 0 &&
+                           indexing.strides[last][0] == axis.extent * axis.first_stride &&
                            indexing.strides[last][1] == axis.extent * axis.second_stride;
     const int at = continues ? last : indexing.rank++;
-    indexing.extents[at] = static_cast<std::uint32_t>(axis.extent) * (continues ? indexing.extents[at] : 1);
+    indexing.extents[at] =
+        static_cast<std::uint32_t>(axis.extent) * (continues ? indexing.extents[at] : 1);
     indexing.strides[at][0] = static_cast<std::uint32_t>(axis.first_stride);
     indexing.strides[at][1] = static_cast<std::uint32_t>(axis.second_stride);
   }
@@ -45,14 +49,18 @@ Indexing indexing_of(const std::vector<Axis>& axes, bool summed) {
 
 }  // namespace
 
-void add_multiplication(const Site& site, const View& first, const View& second, const View& result, float factor) {
+void add_multiplication(const Site& site, const View& first, const View& second, const View& result,
+                        float factor) {
   const Indexing indexing = indexing_of(axes_of(result.shape, first, second, result), false);
-  const std::uint32_t width = indexing.rank > 0 && indexing.extents[indexing.rank - 1] % 4 == 0 ? 4 : 1;
+  const std::uint32_t width =
+      indexing.rank > 0 && indexing.extents[indexing.rank - 1] % 4 == 0 ? 4 : 1;
   const auto items = static_cast<std::uint32_t>(element_count(result.shape) / width);
-  site.add_kernel("multiply", Multiplication{items, width, indexing, first.data, second.data, factor, result.data});
+  site.add_kernel("multiply", Multiplication{items, width, indexing, first.data, second.data,
+                                             factor, result.data});
 }
 
-void add_summed_products(const Site& site, const View& first, const View& second, const View& result) {
+void add_summed_products(const Site& site, const View& first, const View& second,
+                         const View& result) {
   const auto results = static_cast<std::uint32_t>(element_count(result.shape));
   const auto terms = static_cast<std::uint32_t>(element_count(first.shape) / results);
   if (terms == 1) return add_multiplication(site, first, second, {result.data, first.shape});
@@ -61,10 +69,12 @@ void add_summed_products(const Site& site, const View& first, const View& second
   const std::uint32_t parts = (terms + kTermsOfAThread - 1) / kTermsOfAThread;
   const bool parts_are_last = axes.back().is_summed;
   float* sums = parts == 1 ? result.data : site.scratch(std::int64_t{results} * parts);
-  site.add_kernel("sum", PartialSums{results * parts, parts, terms, parts_are_last, indexing_of(axes, false),
-                                     indexing_of(axes, true), first.data, second.data, sums});
+  site.add_kernel(
+      "sum", PartialSums{results * parts, parts, terms, parts_are_last, indexing_of(axes, false),
+                         indexing_of(axes, true), first.data, second.data, sums});
   if (parts == 1) return;
-  if (parts_are_last) return add_summed_products(site, {sums, {results, parts}}, {}, {result.data, {results, 1}});
+  if (parts_are_last)
+    return add_summed_products(site, {sums, {results, parts}}, {}, {result.data, {results, 1}});
   add_summed_products(site, {sums, {parts, results}}, {}, {result.data, {1, results}});
 }
 

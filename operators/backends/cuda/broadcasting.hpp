@@ -11,9 +11,11 @@ struct View {
   Shape shape = {};
 };
 
-void add_multiplication(const Site& site, const View& first, const View& second, const View& result, float factor = 1);
+void add_multiplication(const Site& site, const View& first, const View& second, const View& result,
+                        float factor = 1);
 
 // Sums first * second over the axes of `first` on which the result has an extent of 1.
-void add_summed_products(const Site& site, const View& first, const View& second, const View& result);
+void add_summed_products(const Site& site, const View& first, const View& second,
+                         const View& result);
 
 }  // namespace opdiff::cuda

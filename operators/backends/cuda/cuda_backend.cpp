@@ -33,10 +33,12 @@ int device_count() {
   int count = 0;
   const cudaError_t status = cudaGetDeviceCount(&count);
   if (status == cudaErrorInsufficientDriver) {
-    throw Unsupported("there is no NVIDIA driver that is new enough for CUDA " + std::to_string(CUDART_VERSION / 1000) +
+    throw Unsupported("there is no NVIDIA driver that is new enough for CUDA " +
+                      std::to_string(CUDART_VERSION / 1000) +
                       "; install one, or set CUDA_HOME to an older toolkit");
   }
-  if (status == cudaErrorNoDevice) throw Unsupported("CUDA finds no GPU; check nvidia-smi and CUDA_VISIBLE_DEVICES");
+  if (status == cudaErrorNoDevice)
+    throw Unsupported("CUDA finds no GPU; check nvidia-smi and CUDA_VISIBLE_DEVICES");
   check(status, "count the GPUs");
   return count;
 }
@@ -52,7 +54,8 @@ void add_host_sum(Plan& plan, const Call& call) {
   float* sum = plan.output_on(nullptr, call.outputs.at(0));
   const auto add_up = [terms, sum, count = element_count(call.outputs[0].spec)] {
     std::copy_n(terms.at(0), count, sum);
-    for (std::size_t i = 1; i < terms.size(); ++i) std::transform(sum, sum + count, terms[i], sum, std::plus<>());
+    for (std::size_t i = 1; i < terms.size(); ++i)
+      std::transform(sum, sum + count, terms[i], sum, std::plus<>());
   };
   plan.add(nullptr, "host:add_n", add_up, true);
 }
@@ -61,7 +64,8 @@ void add_host_sum(Plan& plan, const Call& call) {
 
 BuildIdentity CudaBackend::identify() {
   const int ordinal = device_named(build_device()).ordinal();
-  // cuDNN looks for this sub-library on first use. Now it is among the files that the greeting proves.
+  // cuDNN looks for this sub-library on first use. Now it is among the files that the greeting
+  // proves.
   make_owned("make a descriptor", cudnnCreatePoolingDescriptor, cudnnDestroyPoolingDescriptor);
   cudaDeviceProp properties{};
   check(cudaGetDeviceProperties(&properties, ordinal), "describe the GPU");
@@ -71,7 +75,8 @@ BuildIdentity CudaBackend::identify() {
                          .version = "cudnn=" + cudnn + ",cublas=" + cublas,
                          .library = file_holding(reinterpret_cast<const void*>(cudnnGetProperty)),
                          .details = {{"gpu", properties.name},
-                                     {"compute_capability", std::to_string(properties.major) + "." + std::to_string(properties.minor)},
+                                     {"compute_capability", std::to_string(properties.major) + "." +
+                                                                std::to_string(properties.minor)},
                                      {"cuda_runtime", cuda_version(cudaRuntimeGetVersion)},
                                      {"cuda_driver", cuda_version(cudaDriverGetVersion)}},
                          .least_tick_ns = kEventTickNs};
@@ -82,7 +87,8 @@ BuildIdentity CudaBackend::identify() {
 std::unique_ptr<Prepared> CudaBackend::prepare_list(const std::vector<Call>& calls) {
   auto plan = std::make_unique<Plan>();
   for (const Call& call : calls) {
-    call.device == "cpu" ? add_host_sum(*plan, call) : add_call(*plan, device_named(call.device), call);
+    call.device == "cpu" ? add_host_sum(*plan, call)
+                         : add_call(*plan, device_named(call.device), call);
   }
   return plan;
 }
@@ -100,11 +106,14 @@ std::string CudaBackend::disturbance() {
 }
 
 Device& CudaBackend::device_named(const std::string& name) {
-  const auto ordinal = name == "cuda" ? 0 : name.starts_with("cuda:") ? parse_integer(name.substr(5)) : std::nullopt;
+  const auto ordinal = name == "cuda"              ? 0
+                       : name.starts_with("cuda:") ? parse_integer(name.substr(5))
+                                                   : std::nullopt;
   if (!ordinal || *ordinal < 0) throw Unsupported("cuda runs on cuda:N, not on " + name);
   const int count = device_count();
   if (*ordinal >= count) {
-    throw Unsupported("there is no " + name + "; the last GPU here is cuda:" + std::to_string(count - 1));
+    throw Unsupported("there is no " + name +
+                      "; the last GPU here is cuda:" + std::to_string(count - 1));
   }
   return devices_.try_emplace(static_cast<int>(*ordinal), static_cast<int>(*ordinal)).first->second;
 }

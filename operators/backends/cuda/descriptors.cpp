@@ -17,12 +17,15 @@ TensorDescriptor describe_tensor(const Shape& shape, const Shape& strides) {
   TensorDescriptor descriptor = empty_descriptor();
   const std::vector<int> extents(shape.begin(), shape.end());
   const std::vector<int> steps(strides.begin(), strides.end());
-  check(cudnnSetTensorNdDescriptor(descriptor.get(), CUDNN_DATA_FLOAT, static_cast<int>(extents.size()), extents.data(), steps.data()),
+  check(cudnnSetTensorNdDescriptor(descriptor.get(), CUDNN_DATA_FLOAT,
+                                   static_cast<int>(extents.size()), extents.data(), steps.data()),
         "describe a tensor");
   return descriptor;
 }
 
-TensorDescriptor describe_tensor(const Shape& shape) { return describe_tensor(shape, row_major_strides(shape)); }
+TensorDescriptor describe_tensor(const Shape& shape) {
+  return describe_tensor(shape, row_major_strides(shape));
+}
 
 TensorDescriptor describe_channels_second(const Shape& shape, std::int64_t axis) {
   const AxisSplit split = split_at_axis(shape, axis);
@@ -33,22 +36,26 @@ TensorDescriptor describe_channels_second(const Shape& shape, std::int64_t axis)
   // Channels last: any part of the other axes may be called the batch.
   const std::int64_t batch = split.outer > 1 && shape[0] <= kLargestBatch ? shape[0] : 1;
   const std::int64_t height = split.outer / batch;
-  return describe_tensor({batch, split.length, height, 1}, {height * split.length, 1, split.length, split.length});
+  return describe_tensor({batch, split.length, height, 1},
+                         {height * split.length, 1, split.length, split.length});
 }
 
 cudnnPoolingMode_t pooling_mode(const Params& params) {
   const std::string& type = params.text("pool_type");
   if (type == "lp") throw Unsupported("cuDNN has no lp pooling");
   if (type == "max") return CUDNN_POOLING_MAX;
-  return type == "sum" || params.flag("count_include_pad") ? CUDNN_POOLING_AVERAGE_COUNT_INCLUDE_PADDING
-                                                           : CUDNN_POOLING_AVERAGE_COUNT_EXCLUDE_PADDING;
+  return type == "sum" || params.flag("count_include_pad")
+             ? CUDNN_POOLING_AVERAGE_COUNT_INCLUDE_PADDING
+             : CUDNN_POOLING_AVERAGE_COUNT_EXCLUDE_PADDING;
 }
 
 }  // namespace
 
 BatchNormDescriptors describe_batch_norm(const Params& params) {
-  BatchNormDescriptors descriptors{describe_channels_second(params.shape("data"), params.integer("axis")), empty_descriptor()};
-  check(cudnnDeriveBNTensorDescriptor(descriptors.channels.get(), descriptors.data.get(), CUDNN_BATCHNORM_SPATIAL),
+  BatchNormDescriptors descriptors{
+      describe_channels_second(params.shape("data"), params.integer("axis")), empty_descriptor()};
+  check(cudnnDeriveBNTensorDescriptor(descriptors.channels.get(), descriptors.data.get(),
+                                      CUDNN_BATCHNORM_SPATIAL),
         "describe the channels");
   return descriptors;
 }
@@ -69,7 +76,8 @@ PoolingDescriptors describe_pooling(const Params& params) {
   std::vector<int> stride;
   PoolingDescriptors descriptors;
   for (const WindowAxis& axis : axes) {
-    if (axis.pad >= axis.kernel || axis.output != 1 + (axis.input + 2 * axis.pad - axis.kernel) / axis.stride) {
+    if (axis.pad >= axis.kernel ||
+        axis.output != 1 + (axis.input + 2 * axis.pad - axis.kernel) / axis.stride) {
       throw Unsupported("cuDNN has no windows that overhang or hold only padding");
     }
     data.push_back(axis.input);
@@ -79,9 +87,11 @@ PoolingDescriptors describe_pooling(const Params& params) {
     stride.push_back(static_cast<int>(axis.stride));
     if (params.text("pool_type") == "sum") descriptors.factor *= static_cast<float>(axis.kernel);
   }
-  descriptors.pooling = make_owned("make a descriptor", cudnnCreatePoolingDescriptor, cudnnDestroyPoolingDescriptor);
-  check(cudnnSetPoolingNdDescriptor(descriptors.pooling.get(), pooling_mode(params), CUDNN_PROPAGATE_NAN,
-                                    static_cast<int>(axes.size()), kernel.data(), pad.data(), stride.data()),
+  descriptors.pooling =
+      make_owned("make a descriptor", cudnnCreatePoolingDescriptor, cudnnDestroyPoolingDescriptor);
+  check(cudnnSetPoolingNdDescriptor(descriptors.pooling.get(), pooling_mode(params),
+                                    CUDNN_PROPAGATE_NAN, static_cast<int>(axes.size()),
+                                    kernel.data(), pad.data(), stride.data()),
         "describe the windows");
   descriptors.data = describe_tensor(data);
   descriptors.output = describe_tensor(output);

@@ -8,20 +8,27 @@ namespace opdiff::cuda {
 
 Device::Device(int ordinal) : ordinal_(ordinal) {
   select();
-  stream_ = make_owned("make a stream", cudaStreamCreateWithFlags, cudaStreamDestroy, cudaStreamNonBlocking);
+  stream_ = make_owned("make a stream", cudaStreamCreateWithFlags, cudaStreamDestroy,
+                       cudaStreamNonBlocking);
   cudnn_ = make_owned("start", cudnnCreate, cudnnDestroy);
   check(cudnnSetStream(cudnn(), stream()), "take a stream");
   cublas_ = make_owned("start", cublasLtCreate, cublasLtDestroy);
-  start_ = make_owned("make an event", cudaEventCreateWithFlags, cudaEventDestroy, cudaEventDefault);
+  start_ =
+      make_owned("make an event", cudaEventCreateWithFlags, cudaEventDestroy, cudaEventDefault);
   end_ = make_owned("make an event", cudaEventCreateWithFlags, cudaEventDestroy, cudaEventDefault);
   workspace_ = allocate(kWorkspaceBytes);
-  gate_flag_ = make_owned("map host memory", cudaHostAlloc, cudaFreeHost, sizeof(int), cudaHostAllocMapped);
+  gate_flag_ =
+      make_owned("map host memory", cudaHostAlloc, cudaFreeHost, sizeof(int), cudaHostAllocMapped);
   time_ns([] {});  // loads the gate's kernel
 }
 
-void Device::select() const { check(cudaSetDevice(ordinal_), "select the device"); }
+void Device::select() const {
+  check(cudaSetDevice(ordinal_), "select the device");
+}
 
-void Device::synchronize() const { check(cudaStreamSynchronize(stream()), "finish its work"); }
+void Device::synchronize() const {
+  check(cudaStreamSynchronize(stream()), "finish its work");
+}
 
 Owned<void*> Device::allocate(std::size_t bytes) const {
   select();
@@ -31,12 +38,14 @@ Owned<void*> Device::allocate(std::size_t bytes) const {
 
 void Device::copy_in(void* target, const void* source, std::size_t bytes) const {
   select();
-  check(cudaMemcpyAsync(target, source, bytes, cudaMemcpyHostToDevice, stream()), "copy a tensor in");
+  check(cudaMemcpyAsync(target, source, bytes, cudaMemcpyHostToDevice, stream()),
+        "copy a tensor in");
 }
 
 void Device::copy_out(void* target, const void* source, std::size_t bytes) const {
   select();
-  check(cudaMemcpyAsync(target, source, bytes, cudaMemcpyDeviceToHost, stream()), "copy a tensor out");
+  check(cudaMemcpyAsync(target, source, bytes, cudaMemcpyDeviceToHost, stream()),
+        "copy a tensor out");
 }
 
 std::int64_t Device::time_ns(const std::function<void()>& enqueue) const {
@@ -60,7 +69,8 @@ std::int64_t Device::time_ns(const std::function<void()>& enqueue) const {
 void Device::flush_l2() {
   select();
   int cache_bytes = 0;
-  check(cudaDeviceGetAttribute(&cache_bytes, cudaDevAttrL2CacheSize, ordinal_), "size the L2 cache");
+  check(cudaDeviceGetAttribute(&cache_bytes, cudaDevAttrL2CacheSize, ordinal_),
+        "size the L2 cache");
   const std::size_t bytes = 2 * static_cast<std::size_t>(cache_bytes);
   if (!l2_filler_) l2_filler_ = allocate(bytes);
   check(cudaMemsetAsync(l2_filler_.get(), 0, bytes, stream()), "flush the L2 cache");

@@ -10,7 +10,8 @@ namespace {
 
 constexpr std::uint32_t kBlockThreads = 256;
 
-// About a tenth of a second. A library call that waits for the stream would otherwise wait for ever.
+// About a tenth of a second. A library call that waits for the stream would otherwise wait for
+// ever.
 constexpr long long kGatePatienceCycles = 200'000'000;
 
 struct Offsets {
@@ -42,30 +43,39 @@ __device__ float4 load_four(const float* values, bool is_stretched) {
 __device__ void compute(const Multiplication& work, std::uint32_t item) {
   const Offsets at = offsets_at(work.indexing, item * work.width);
   if (work.width == 1) {
-    work.result[item] = work.first[at.first] * (work.second == nullptr ? 1 : work.second[at.second]) * work.factor;
+    work.result[item] =
+        work.first[at.first] * (work.second == nullptr ? 1 : work.second[at.second]) * work.factor;
     return;
   }
   const Offsets steps = offsets_at(work.indexing, 1);
   const float4 a = load_four(work.first + at.first, steps.first == 0);
-  const float4 b = work.second == nullptr ? float4{1, 1, 1, 1} : load_four(work.second + at.second, steps.second == 0);
+  const float4 b = work.second == nullptr ? float4{1, 1, 1, 1}
+                                          : load_four(work.second + at.second, steps.second == 0);
   const float factor = work.factor;
-  reinterpret_cast<float4*>(work.result)[item] = {a.x * b.x * factor, a.y * b.y * factor, a.z * b.z * factor, a.w * b.w * factor};
+  reinterpret_cast<float4*>(work.result)[item] = {a.x * b.x * factor, a.y * b.y * factor,
+                                                  a.z * b.z * factor, a.w * b.w * factor};
 }
 
 __device__ void compute(const PartialSums& work, std::uint32_t item) {
   const std::uint32_t results = work.items / work.parts;
   const std::uint32_t part = work.parts_are_last ? item % work.parts : item / results;
-  const Offsets origin = offsets_at(work.kept, work.parts_are_last ? item / work.parts : item % results);
+  const Offsets origin =
+      offsets_at(work.kept, work.parts_are_last ? item / work.parts : item % results);
   float sum = 0;
   for (std::uint32_t term = part; term < work.terms; term += work.parts) {
     const Offsets at = offsets_at(work.summed, term);
-    sum += work.first[origin.first + at.first] * (work.second == nullptr ? 1 : work.second[origin.second + at.second]);
+    sum += work.first[origin.first + at.first] *
+           (work.second == nullptr ? 1 : work.second[origin.second + at.second]);
   }
   work.sums[item] = sum;
 }
 
-__device__ int at_most(int value, int limit) { return value < limit ? value : limit; }
-__device__ int at_least(int value, int limit) { return value > limit ? value : limit; }
+__device__ int at_most(int value, int limit) {
+  return value < limit ? value : limit;
+}
+__device__ int at_least(int value, int limit) {
+  return value > limit ? value : limit;
+}
 
 struct Span {
   int begin;
@@ -81,7 +91,8 @@ __device__ Span window_span(const PoolAxis& axis, int position) {
 // The windows over an element.
 __device__ Span covering_span(const PoolAxis& axis, int position) {
   const int padded = position + axis.pad;
-  return {padded < axis.kernel ? 0 : (padded - axis.kernel) / axis.stride + 1, at_most(padded / axis.stride + 1, axis.output)};
+  return {padded < axis.kernel ? 0 : (padded - axis.kernel) / axis.stride + 1,
+          at_most(padded / axis.stride + 1, axis.output)};
 }
 
 // An overhang beyond the padding never counts.
@@ -89,11 +100,14 @@ __device__ float divisor_along(const PoolAxis& axis, PoolKind kind, int position
   if (kind == PoolKind::power_sum) return 1;
   const Span span = window_span(axis, position);
   const int start = position * axis.stride - axis.pad;
-  return static_cast<float>(kind == PoolKind::average_of_data ? span.end - span.begin : at_most(axis.kernel, axis.input + axis.pad - start));
+  return static_cast<float>(kind == PoolKind::average_of_data
+                                ? span.end - span.begin
+                                : at_most(axis.kernel, axis.input + axis.pad - start));
 }
 
 __device__ float divisor_at(const PoolWindows& windows, int d, int h, int w) {
-  return divisor_along(windows.axes[0], windows.kind, d) * divisor_along(windows.axes[1], windows.kind, h) *
+  return divisor_along(windows.axes[0], windows.kind, d) *
+         divisor_along(windows.axes[1], windows.kind, h) *
          divisor_along(windows.axes[2], windows.kind, w);
 }
 
@@ -110,7 +124,8 @@ struct Place {
 
 __device__ Place place_of(std::uint32_t item, int depth, int height, int width) {
   const int line = static_cast<int>(item) / width;
-  return {line / height / depth, line / height % depth, line % height, static_cast<int>(item) % width};
+  return {line / height / depth, line / height % depth, line % height,
+          static_cast<int>(item) % width};
 }
 
 __device__ void compute(const Pooling& work, std::uint32_t item) {
@@ -153,13 +168,15 @@ __device__ void compute(const PoolingGradient& work, std::uint32_t item) {
   for (int d = ds.begin; d < ds.end; ++d) {
     for (int h = hs.begin; h < hs.end; ++h) {
       for (int w = ws.begin; w < ws.end; ++w) {
-        const int at = ((place.plane * axes[0].output + d) * axes[1].output + h) * axes[2].output + w;
+        const int at =
+            ((place.plane * axes[0].output + d) * axes[1].output + h) * axes[2].output + w;
         if (windows.kind == PoolKind::max) {
           if (work.winners[at] == in_plane) sum += work.grad_output[at];
         } else if (windows.power == 1) {
           sum += work.grad_output[at] / divisor_at(windows, d, h, w);
         } else {
-          sum += work.grad_output[at] * raised(work.data[item] / work.output[at], windows.power - 1);
+          sum +=
+              work.grad_output[at] * raised(work.data[item] / work.output[at], windows.power - 1);
         }
       }
     }
@@ -168,11 +185,13 @@ __device__ void compute(const PoolingGradient& work, std::uint32_t item) {
 }
 
 __device__ void compute(const ChannelGains& work, std::uint32_t item) {
-  work.gains[item] = (work.gamma == nullptr ? 1 : work.gamma[item]) / sqrtf(work.variance[item] + work.eps);
+  work.gains[item] =
+      (work.gamma == nullptr ? 1 : work.gamma[item]) / sqrtf(work.variance[item] + work.eps);
 }
 
 __device__ void compute(const GammaGradient& work, std::uint32_t item) {
-  work.sums[item] = (work.sums[item] - work.mean[item] * work.grad_beta[item]) / sqrtf(work.variance[item] + work.eps);
+  work.sums[item] = (work.sums[item] - work.mean[item] * work.grad_beta[item]) /
+                    sqrtf(work.variance[item] + work.eps);
 }
 
 __device__ void compute(const Gate& work, std::uint32_t /*item*/) {

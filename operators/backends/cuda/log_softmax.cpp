@@ -20,16 +20,19 @@ void build_log_softmax(const Site& site) {
   }
   float* output = call.pass == Pass::forward ? site.output(0) : site.scratch(count);
   site.forward_part().add("cudnnSoftmaxForward:log", [=] {
-    check(cudnnSoftmaxForward(cudnn, CUDNN_SOFTMAX_LOG, CUDNN_SOFTMAX_MODE_CHANNEL, &kOne, lanes.get(), data, &kZero, lanes.get(), output),
+    check(cudnnSoftmaxForward(cudnn, CUDNN_SOFTMAX_LOG, CUDNN_SOFTMAX_MODE_CHANNEL, &kOne,
+                              lanes.get(), data, &kZero, lanes.get(), output),
           "run log_softmax");
   });
   if (call.pass == Pass::forward) return;
 
-  site.add("cudnnSoftmaxBackward:log", [=, grad_output = site.grad_output(), grad_data = site.output(0)] {
-    check(cudnnSoftmaxBackward(cudnn, CUDNN_SOFTMAX_LOG, CUDNN_SOFTMAX_MODE_CHANNEL, &factor, lanes.get(), output, lanes.get(),
-                               grad_output, &kZero, lanes.get(), grad_data),
-          "run log_softmax backward");
-  });
+  site.add("cudnnSoftmaxBackward:log",
+           [=, grad_output = site.grad_output(), grad_data = site.output(0)] {
+             check(cudnnSoftmaxBackward(cudnn, CUDNN_SOFTMAX_LOG, CUDNN_SOFTMAX_MODE_CHANNEL,
+                                        &factor, lanes.get(), output, lanes.get(), grad_output,
+                                        &kZero, lanes.get(), grad_data),
+                   "run log_softmax backward");
+           });
 }
 
 const Implementation kLogSoftmax("log_softmax", build_log_softmax);

@@ -28,7 +28,8 @@ template <typename... Arguments>
 bool call_nvml(const char* name, Arguments... arguments) {
   static void* const library = dlopen("libnvidia-ml.so.1", RTLD_NOW);
   void* function = library == nullptr ? nullptr : dlsym(library, name);
-  return function != nullptr && reinterpret_cast<int (*)(Arguments...)>(function)(arguments...) == 0;
+  return function != nullptr &&
+         reinterpret_cast<int (*)(Arguments...)>(function)(arguments...) == 0;
 }
 
 // By its bus address, since NVML and CUDA number the GPUs differently. Null if there is none.
@@ -37,7 +38,8 @@ void* nvml_device(int ordinal) {
   static std::map<int, void*> known;
   const auto [entry, is_new] = known.emplace(ordinal, nullptr);
   std::array<char, 32> address{};
-  if (is_new && is_ready && cudaDeviceGetPCIBusId(address.data(), address.size(), ordinal) == cudaSuccess) {
+  if (is_new && is_ready &&
+      cudaDeviceGetPCIBusId(address.data(), address.size(), ordinal) == cudaSuccess) {
     call_nvml("nvmlDeviceGetHandleByPciBusId_v2", address.data(), &entry->second);
   }
   return entry->second;
@@ -45,7 +47,8 @@ void* nvml_device(int ordinal) {
 
 std::string clock_text(void* device, const char* query, int clock) {
   unsigned megahertz = 0;
-  return call_nvml(query, device, clock, &megahertz) ? std::to_string(megahertz) + " MHz" : "unknown";
+  return call_nvml(query, device, clock, &megahertz) ? std::to_string(megahertz) + " MHz"
+                                                     : "unknown";
 }
 
 }  // namespace
@@ -53,7 +56,8 @@ std::string clock_text(void* device, const char* query, int clock) {
 NamedTexts driver_details(int ordinal) {
   void* device = nvml_device(ordinal);
   std::array<char, 80> version{};
-  if (device == nullptr || !call_nvml("nvmlSystemGetDriverVersion", version.data(), unsigned{version.size()})) {
+  if (device == nullptr ||
+      !call_nvml("nvmlSystemGetDriverVersion", version.data(), unsigned{version.size()})) {
     return {{"throttling", "not watched, for lack of NVML"}};
   }
   return {{"driver", version.data()},
@@ -65,8 +69,9 @@ NamedTexts driver_details(int ordinal) {
 std::string throttling_of(int ordinal) {
   void* device = nvml_device(ordinal);
   unsigned long long bits = 0;
-  if (device == nullptr || !(call_nvml("nvmlDeviceGetCurrentClocksEventReasons", device, &bits) ||
-                             call_nvml("nvmlDeviceGetCurrentClocksThrottleReasons", device, &bits))) {
+  if (device == nullptr ||
+      !(call_nvml("nvmlDeviceGetCurrentClocksEventReasons", device, &bits) ||
+        call_nvml("nvmlDeviceGetCurrentClocksThrottleReasons", device, &bits))) {
     return {};
   }
   std::vector<std::string> reasons;
@@ -74,8 +79,8 @@ std::string throttling_of(int ordinal) {
     if ((bits & bit) != 0) reasons.emplace_back(reason);
   }
   if (reasons.empty()) return {};
-  return "cuda:" + std::to_string(ordinal) + " was throttled to " + clock_text(device, "nvmlDeviceGetClockInfo", kSmClock) + " (" +
-         join(reasons, ", ") + ")";
+  return "cuda:" + std::to_string(ordinal) + " was throttled to " +
+         clock_text(device, "nvmlDeviceGetClockInfo", kSmClock) + " (" + join(reasons, ", ") + ")";
 }
 
 }  // namespace opdiff::cuda

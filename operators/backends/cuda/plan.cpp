@@ -15,16 +15,21 @@ constexpr std::int64_t kMostHeldSteps = 64;
 
 float* Plan::input_on(Device* device, const Tensor& tensor) {
   const std::string& name = tensor.spec.name;
-  if (const auto found = copies_.find({device, name}); found != copies_.end()) return found->second.data;
+  if (const auto found = copies_.find({device, name}); found != copies_.end())
+    return found->second.data;
   const std::size_t bytes = size_bytes(tensor.spec);
   const auto writer = writers_.find(name);
-  Copy copy{tensor, tensor.floats(), writer == writers_.end() ? Source::upload : Source::other_step};
+  Copy copy{tensor, tensor.floats(),
+            writer == writers_.end() ? Source::upload : Source::other_step};
   if (device != nullptr) {
     const float* on_host = input_on(nullptr, tensor);
     copy.data = static_cast<float*>(scratch_on(device, bytes));
-    add(device, "", [=] { device->copy_in(copy.data, on_host, bytes); }, copy.source == Source::other_step);
+    add(
+        device, "", [=] { device->copy_in(copy.data, on_host, bytes); },
+        copy.source == Source::other_step);
   } else if (copy.source == Source::other_step) {
-    add(nullptr, "",
+    add(
+        nullptr, "",
         [from = writer->second, data = copies_.at({writer->second, name}).data, tensor, bytes] {
           from->copy_out(tensor.data, data, bytes);
           from->synchronize();
@@ -38,8 +43,11 @@ float* Plan::output_on(Device* device, const Tensor& tensor) {
   if (!writers_.emplace(tensor.spec.name, device).second) {
     throw Unsupported("the cuda backend takes lists that write each tensor once");
   }
-  void* data = device == nullptr ? tensor.data : scratch_on(device, size_bytes(tensor.spec) + kGuardBytes);
-  return (copies_[{device, tensor.spec.name}] = {tensor, static_cast<float*>(data), Source::own_step}).data;
+  void* data =
+      device == nullptr ? tensor.data : scratch_on(device, size_bytes(tensor.spec) + kGuardBytes);
+  return (copies_[{device, tensor.spec.name}] = {tensor, static_cast<float*>(data),
+                                                 Source::own_step})
+      .data;
 }
 
 void* Plan::scratch_on(Device* device, std::size_t bytes) {
@@ -47,13 +55,15 @@ void* Plan::scratch_on(Device* device, std::size_t bytes) {
   return memory_.emplace_back(device->allocate(bytes)).get();
 }
 
-void Plan::add(Device* device, const std::string& kernel, std::function<void()> step, bool is_timed) {
+void Plan::add(Device* device, const std::string& kernel, std::function<void()> step,
+               bool is_timed) {
   if (device != nullptr) device->select();
   step();
   synchronize();
   if (!is_timed) return;
   steps_.push_back({device, std::move(step)});
-  if (!kernel.empty() && std::count(kernels_.begin(), kernels_.end(), kernel) == 0) kernels_.push_back(kernel);
+  if (!kernel.empty() && std::count(kernels_.begin(), kernels_.end(), kernel) == 0)
+    kernels_.push_back(kernel);
 }
 
 void Plan::run() {
@@ -61,7 +71,9 @@ void Plan::run() {
   synchronize();
 }
 
-std::string Plan::kernel() const { return join(kernels_, " + "); }
+std::string Plan::kernel() const {
+  return join(kernels_, " + ");
+}
 
 void Plan::upload() {
   for (const auto& [place, copy] : copies_) {
@@ -82,8 +94,8 @@ void Plan::upload_for_check() {
 std::optional<std::int64_t> Plan::run_on_device_clock_ns(std::int64_t calls) {
   // Two devices, or a device and the host, share no clock but the host's.
   Device* const device = steps_.empty() ? nullptr : steps_.front().device;
-  if (device == nullptr ||
-      std::any_of(steps_.begin(), steps_.end(), [&](const Step& step) { return step.device != device; })) {
+  if (device == nullptr || std::any_of(steps_.begin(), steps_.end(),
+                                       [&](const Step& step) { return step.device != device; })) {
     return std::nullopt;
   }
   const std::int64_t most_calls = std::max<std::int64_t>(1, kMostHeldSteps / std::ssize(steps_));

@@ -22,14 +22,16 @@ void add_cudnn_pooling(const Site& site, const PoolingTensors& tensors) {
   const std::string type = site.call.params.text("pool_type") == "max" ? ":max" : ":average";
   cudnnHandle_t cudnn = site.device.cudnn();
   site.forward_part().add("cudnnPoolingForward" + type, [=] {
-    check(cudnnPoolingForward(cudnn, described.pooling.get(), &described.factor, described.data.get(), tensors.data, &kZero,
-                              described.output.get(), tensors.output),
-          "run Pooling");
+    check(
+        cudnnPoolingForward(cudnn, described.pooling.get(), &described.factor, described.data.get(),
+                            tensors.data, &kZero, described.output.get(), tensors.output),
+        "run Pooling");
   });
   if (site.call.pass == Pass::forward) return;
   site.add("cudnnPoolingBackward" + type, [=] {
-    check(cudnnPoolingBackward(cudnn, described.pooling.get(), &described.factor, described.output.get(), tensors.output,
-                               described.output.get(), tensors.grad_output, described.data.get(), tensors.data, &kZero,
+    check(cudnnPoolingBackward(cudnn, described.pooling.get(), &described.factor,
+                               described.output.get(), tensors.output, described.output.get(),
+                               tensors.grad_output, described.data.get(), tensors.data, &kZero,
                                described.data.get(), tensors.grad_data),
           "run Pooling backward");
   });
@@ -38,12 +40,15 @@ void add_cudnn_pooling(const Site& site, const PoolingTensors& tensors) {
 PoolWindows windows_of(const Params& params) {
   PoolWindows windows;
   const std::vector<WindowAxis> axes = window_axes(params);
-  std::transform(axes.begin(), axes.end(), std::end(windows.axes) - axes.size(), [](const WindowAxis& axis) {
-    return PoolAxis{static_cast<int>(axis.input), static_cast<int>(axis.output), static_cast<int>(axis.kernel),
-                    static_cast<int>(axis.stride), static_cast<int>(axis.pad)};
-  });
+  std::transform(axes.begin(), axes.end(), std::end(windows.axes) - axes.size(),
+                 [](const WindowAxis& axis) {
+                   return PoolAxis{static_cast<int>(axis.input), static_cast<int>(axis.output),
+                                   static_cast<int>(axis.kernel), static_cast<int>(axis.stride),
+                                   static_cast<int>(axis.pad)};
+                 });
   const std::string& type = params.text("pool_type");
-  const PoolKind average = params.flag("count_include_pad") ? PoolKind::average_with_padding : PoolKind::average_of_data;
+  const PoolKind average =
+      params.flag("count_include_pad") ? PoolKind::average_with_padding : PoolKind::average_of_data;
   windows.kind = type == "max" ? PoolKind::max : type == "avg" ? average : PoolKind::power_sum;
   if (type == "lp") windows.power = static_cast<int>(params.integer("p_value"));
   return windows;
@@ -52,12 +57,15 @@ PoolWindows windows_of(const Params& params) {
 void add_own_pooling(const Site& site, const PoolingTensors& tensors, std::uint32_t output_count) {
   const PoolWindows windows = windows_of(site.call.params);
   const bool is_backward = site.call.pass == Pass::backward;
-  int* winners = is_backward && windows.kind == PoolKind::max ? site.scratch<int>(output_count) : nullptr;
-  site.forward_part().add_kernel("pool", Pooling{output_count, windows, tensors.data, tensors.output, winners});
+  int* winners =
+      is_backward && windows.kind == PoolKind::max ? site.scratch<int>(output_count) : nullptr;
+  site.forward_part().add_kernel(
+      "pool", Pooling{output_count, windows, tensors.data, tensors.output, winners});
   if (!is_backward) return;
   const auto data_count = static_cast<std::uint32_t>(element_count(site.call.inputs[0].spec));
-  site.add_kernel("pool_gradient", PoolingGradient{data_count, windows, tensors.data, tensors.output, winners,
-                                                   tensors.grad_output, tensors.grad_data});
+  site.add_kernel("pool_gradient",
+                  PoolingGradient{data_count, windows, tensors.data, tensors.output, winners,
+                                  tensors.grad_output, tensors.grad_data});
 }
 
 // Like MXNet, this uses kernels of its own where cuDNN cannot, or cudnn_off says so.
@@ -68,9 +76,12 @@ void build_pooling(const Site& site) {
     throw Unsupported("the cuda backend pools along axes of under 2^29 elements");
   }
   const bool is_forward = call.pass == Pass::forward;
-  const auto count = static_cast<std::uint32_t>(element_count((is_forward ? call.outputs[0] : call.inputs[1]).spec));
-  const PoolingTensors tensors = is_forward ? PoolingTensors{site.input(0), site.output(0), nullptr, nullptr}
-                                            : PoolingTensors{site.input(0), site.scratch(count), site.grad_output(), site.output(0)};
+  const auto count = static_cast<std::uint32_t>(
+      element_count((is_forward ? call.outputs[0] : call.inputs[1]).spec));
+  const PoolingTensors tensors =
+      is_forward
+          ? PoolingTensors{site.input(0), site.output(0), nullptr, nullptr}
+          : PoolingTensors{site.input(0), site.scratch(count), site.grad_output(), site.output(0)};
   if (call.params.flag("cudnn_off")) return add_own_pooling(site, tensors, count);
   try {
     add_cudnn_pooling(site, tensors);

@@ -11,10 +11,12 @@ using Layout = Owned<cublasLtMatrixLayout_t>;
 
 // `rows` and `columns` are those of the stored matrix, as cuBLAS sees it.
 Layout dense_layout(std::int64_t batch, std::int64_t rows, std::int64_t columns) {
-  Layout layout = make_owned("describe a matrix", cublasLtMatrixLayoutCreate, cublasLtMatrixLayoutDestroy, CUDA_R_32F, rows, columns, rows);
+  Layout layout = make_owned("describe a matrix", cublasLtMatrixLayoutCreate,
+                             cublasLtMatrixLayoutDestroy, CUDA_R_32F, rows, columns, rows);
   if (batch == 1) return layout;
   const auto set = [&](cublasLtMatrixLayoutAttribute_t attribute, auto value) {
-    check(cublasLtMatrixLayoutSetAttribute(layout.get(), attribute, &value, sizeof value), "describe a batch");
+    check(cublasLtMatrixLayoutSetAttribute(layout.get(), attribute, &value, sizeof value),
+          "describe a batch");
   };
   set(CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, static_cast<std::int32_t>(batch));
   set(CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, rows * columns);
@@ -29,16 +31,19 @@ struct Matmul {
 };
 
 Matmul describe_matmul(const Site& site, const Product& product) {
-  const bool allows_tf32 = site.call.params.has("precision") && site.call.params.text("precision") == "tf32";
+  const bool allows_tf32 =
+      site.call.params.has("precision") && site.call.params.text("precision") == "tf32";
   const bool flips_a = is_stored_transposed(product.a);
   const bool flips_b = is_stored_transposed(product.b);
-  Matmul matmul{make_owned("describe a product", cublasLtMatmulDescCreate, cublasLtMatmulDescDestroy,
-                           allows_tf32 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F, CUDA_R_32F),
-                dense_layout(product.batch, flips_b ? product.k : product.n, flips_b ? product.n : product.k),
-                dense_layout(product.batch, flips_a ? product.m : product.k, flips_a ? product.k : product.m),
-                dense_layout(product.batch, product.n, product.m)};
+  Matmul matmul{
+      make_owned("describe a product", cublasLtMatmulDescCreate, cublasLtMatmulDescDestroy,
+                 allows_tf32 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F, CUDA_R_32F),
+      dense_layout(product.batch, flips_b ? product.k : product.n, flips_b ? product.n : product.k),
+      dense_layout(product.batch, flips_a ? product.m : product.k, flips_a ? product.k : product.m),
+      dense_layout(product.batch, product.n, product.m)};
   const auto set = [&](cublasLtMatmulDescAttributes_t attribute, auto value) {
-    check(cublasLtMatmulDescSetAttribute(matmul.operation.get(), attribute, &value, sizeof value), "describe a product");
+    check(cublasLtMatmulDescSetAttribute(matmul.operation.get(), attribute, &value, sizeof value),
+          "describe a product");
   };
   set(CUBLASLT_MATMUL_DESC_TRANSA, std::int32_t{flips_b ? CUBLAS_OP_T : CUBLAS_OP_N});
   set(CUBLASLT_MATMUL_DESC_TRANSB, std::int32_t{flips_a ? CUBLAS_OP_T : CUBLAS_OP_N});
@@ -52,14 +57,18 @@ Matmul describe_matmul(const Site& site, const Product& product) {
 // The heuristic's first choice, as frameworks take it. Timing candidates would let two processes
 // of one build choose differently.
 cublasLtMatmulAlgo_t choose_algorithm(const Device& device, const Matmul& matmul) {
-  const auto preference = make_owned("state a preference", cublasLtMatmulPreferenceCreate, cublasLtMatmulPreferenceDestroy);
+  const auto preference = make_owned("state a preference", cublasLtMatmulPreferenceCreate,
+                                     cublasLtMatmulPreferenceDestroy);
   const std::uint64_t workspace_bytes = kWorkspaceBytes;
-  check(cublasLtMatmulPreferenceSetAttribute(preference.get(), CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, &workspace_bytes, sizeof workspace_bytes),
+  check(cublasLtMatmulPreferenceSetAttribute(preference.get(),
+                                             CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES,
+                                             &workspace_bytes, sizeof workspace_bytes),
         "state a preference");
   cublasLtMatmulHeuristicResult_t best{};
   int count = 0;
-  check(cublasLtMatmulAlgoGetHeuristic(device.cublas(), matmul.operation.get(), matmul.b.get(), matmul.a.get(), matmul.c.get(),
-                                       matmul.c.get(), preference.get(), 1, &best, &count),
+  check(cublasLtMatmulAlgoGetHeuristic(device.cublas(), matmul.operation.get(), matmul.b.get(),
+                                       matmul.a.get(), matmul.c.get(), matmul.c.get(),
+                                       preference.get(), 1, &best, &count),
         "choose an algorithm");
   if (count == 0) throw Unsupported("cuBLAS has no algorithm for this product");
   return best.algo;
@@ -69,25 +78,31 @@ std::string algorithm_name(const cublasLtMatmulAlgo_t& algorithm) {
   const auto setting = [&](cublasLtMatmulAlgoConfigAttributes_t attribute) {
     std::int32_t value = 0;
     std::size_t written = 0;
-    check(cublasLtMatmulAlgoConfigGetAttribute(&algorithm, attribute, &value, sizeof value, &written), "name an algorithm");
+    check(
+        cublasLtMatmulAlgoConfigGetAttribute(&algorithm, attribute, &value, sizeof value, &written),
+        "name an algorithm");
     return std::to_string(value);
   };
-  return "cublasLt:algo" + setting(CUBLASLT_ALGO_CONFIG_ID) + ":tile" + setting(CUBLASLT_ALGO_CONFIG_TILE_ID) + ":stages" +
-         setting(CUBLASLT_ALGO_CONFIG_STAGES_ID) + ":splitk" + setting(CUBLASLT_ALGO_CONFIG_SPLITK_NUM);
+  return "cublasLt:algo" + setting(CUBLASLT_ALGO_CONFIG_ID) + ":tile" +
+         setting(CUBLASLT_ALGO_CONFIG_TILE_ID) + ":stages" +
+         setting(CUBLASLT_ALGO_CONFIG_STAGES_ID) + ":splitk" +
+         setting(CUBLASLT_ALGO_CONFIG_SPLITK_NUM);
 }
 
 template <auto products_of>
 void build_products(const Site& site) {
   std::size_t index = 0;
   for (const Product& product : products_of(site.call.params, site.call.pass)) {
-    const float* a = product.a.input ? site.input(*product.a.input) : site.ones(product.m * product.k);
+    const float* a =
+        product.a.input ? site.input(*product.a.input) : site.ones(product.m * product.k);
     const float* b = site.input(product.b.input.value());
     float* c = site.output(index++);
     const Matmul matmul = describe_matmul(site, product);
     const cublasLtMatmulAlgo_t algorithm = choose_algorithm(site.device, matmul);
     site.add(algorithm_name(algorithm), [=, &device = site.device] {
-      check(cublasLtMatmul(device.cublas(), matmul.operation.get(), &kOne, b, matmul.b.get(), a, matmul.a.get(), &kZero, c, matmul.c.get(), c,
-                           matmul.c.get(), &algorithm, device.workspace(), kWorkspaceBytes, device.stream()),
+      check(cublasLtMatmul(device.cublas(), matmul.operation.get(), &kOne, b, matmul.b.get(), a,
+                           matmul.a.get(), &kZero, c, matmul.c.get(), c, matmul.c.get(), &algorithm,
+                           device.workspace(), kWorkspaceBytes, device.stream()),
             "multiply");
     });
   }

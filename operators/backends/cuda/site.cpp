@@ -20,7 +20,9 @@ float* Site::ones(std::int64_t count) const {
   return data;
 }
 
-Implementation::Implementation(const std::string& op, SiteBuilder build) { implementations()[op] = build; }
+Implementation::Implementation(const std::string& op, SiteBuilder build) {
+  implementations()[op] = build;
+}
 
 void add_call(Plan& plan, Device& device, const Call& call) {
   const auto found = implementations().find(call.op);

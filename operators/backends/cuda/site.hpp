@@ -18,7 +18,8 @@ struct Site {
 
   template <typename Element = float>
   Element* scratch(std::int64_t count) const {
-    return static_cast<Element*>(plan.scratch_on(&device, static_cast<std::size_t>(count) * sizeof(Element)));
+    return static_cast<Element*>(
+        plan.scratch_on(&device, static_cast<std::size_t>(count) * sizeof(Element)));
   }
   float* ones(std::int64_t count) const;
 
@@ -31,7 +32,8 @@ struct Site {
 
   template <typename Work>
   void add_kernel(const std::string& name, const Work& work) const {
-    add("opdiff:" + name, [stream = device.stream(), work] { check(launch(stream, work), "launch a kernel"); });
+    add("opdiff:" + name,
+        [stream = device.stream(), work] { check(launch(stream, work), "launch a kernel"); });
   }
 };
 

@@ -16,12 +16,14 @@ namespace opdiff::cuda {
 // Any error but Unsupported ends the worker, so a sticky one cannot reach the next row.
 inline void check(cudaError_t status, const char* action) {
   if (status == cudaSuccess) return;
-  throw std::runtime_error(std::string("CUDA could not ") + action + ": " + cudaGetErrorString(status));
+  throw std::runtime_error(std::string("CUDA could not ") + action + ": " +
+                           cudaGetErrorString(status));
 }
 
 inline void check(cudnnStatus_t status, const char* action) {
   if (status == CUDNN_STATUS_SUCCESS) return;
-  const std::string text = std::string("cuDNN could not ") + action + ": " + cudnnGetErrorString(status);
+  const std::string text =
+      std::string("cuDNN could not ") + action + ": " + cudnnGetErrorString(status);
   // cuDNN 9 has a thousand codes for each category.
   const bool is_refusal = status == CUDNN_STATUS_NOT_SUPPORTED ||
                           (CUDNN_MAJOR >= 9 && status / 1000 == CUDNN_STATUS_NOT_SUPPORTED / 1000);
@@ -31,7 +33,8 @@ inline void check(cudnnStatus_t status, const char* action) {
 
 inline void check(cublasStatus_t status, const char* action) {
   if (status == CUBLAS_STATUS_SUCCESS) return;
-  const std::string text = std::string("cuBLAS could not ") + action + ": " + cublasLtGetStatusString(status);
+  const std::string text =
+      std::string("cuBLAS could not ") + action + ": " + cublasLtGetStatusString(status);
   if (status == CUBLAS_STATUS_NOT_SUPPORTED) throw Unsupported(text);
   throw std::runtime_error(text);
 }
@@ -40,9 +43,10 @@ inline void check(cublasStatus_t status, const char* action) {
 template <typename Handle>
 using Owned = std::shared_ptr<std::remove_pointer_t<Handle>>;
 
-template <typename Status, typename Handle, typename... Parameters, typename Destroy, typename... Arguments>
-Owned<Handle> make_owned(const char* action, Status (*create)(Handle*, Parameters...), Destroy destroy,
-                         Arguments... arguments) {
+template <typename Status, typename Handle, typename... Parameters, typename Destroy,
+          typename... Arguments>
+Owned<Handle> make_owned(const char* action, Status (*create)(Handle*, Parameters...),
+                         Destroy destroy, Arguments... arguments) {
   Handle handle = nullptr;
   check(create(&handle, arguments...), action);
   return Owned<Handle>(handle, destroy);

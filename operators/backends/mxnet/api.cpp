@@ -22,7 +22,8 @@ std::string first_line_without_time(const std::string& message) {
 template <typename Function>
 Function* Api::require(const char* name) const {
   if (auto* function = library_.find<Function>(name)) return function;
-  throw Unsupported(path() + " has no " + name + "; name the libmxnet.so of a release from 1.4 to 1.9");
+  throw Unsupported(path() + " has no " + name +
+                    "; name the libmxnet.so of a release from 1.4 to 1.9");
 }
 
 template <typename... Arguments>
@@ -37,10 +38,14 @@ Api::Api(const std::string& path)
       wait_(require<int(Handle)>("MXNDArrayWaitToRead")) {}
 
 void Api::check(int status) const {
-  if (status != 0) throw std::runtime_error("MXNet: " + first_line_without_time(require<const char*()>("MXGetLastError")()));
+  if (status != 0)
+    throw std::runtime_error("MXNet: " +
+                             first_line_without_time(require<const char*()>("MXGetLastError")()));
 }
 
-Array Api::own(Handle handle) const { return {handle, require<int(Handle)>("MXNDArrayFree")}; }
+Array Api::own(Handle handle) const {
+  return {handle, require<int(Handle)>("MXNDArrayFree")};
+}
 
 int Api::version() const {
   int number = 0;
@@ -49,10 +54,12 @@ int Api::version() const {
 }
 
 Array Api::make_array(const Shape& shape) const {
-  if (element_count(shape) > std::numeric_limits<int>::max()) throw Unsupported("MXNet takes tensors of under 2^31 elements");
+  if (element_count(shape) > std::numeric_limits<int>::max())
+    throw Unsupported("MXNet takes tensors of under 2^31 elements");
   const std::vector<std::uint32_t> extents(shape.begin(), shape.end());
   Handle handle = nullptr;
-  call("MXNDArrayCreateEx", extents.data(), static_cast<std::uint32_t>(extents.size()), kCpu, 0, 0, kFloat32, &handle);
+  call("MXNDArrayCreateEx", extents.data(), static_cast<std::uint32_t>(extents.size()), kCpu, 0, 0,
+       kFloat32, &handle);
   return own(handle);
 }
 
@@ -77,9 +84,11 @@ void Api::evict_from_caches(const Array& array) const {
   opdiff::evict_from_caches(data, element_count(shape_of(array)) * sizeof(float));
 }
 
-Invocation Api::describe(const std::string& op, const std::vector<Array>& inputs, const NamedTexts& params) const {
+Invocation Api::describe(const std::string& op, const std::vector<Array>& inputs,
+                         const NamedTexts& params) const {
   Invocation invocation;
-  if (require<int(const char*, Handle*)>("NNGetOpHandle")(op.c_str(), &invocation.op) != 0) throw Unsupported("MXNet has no " + op);
+  if (require<int(const char*, Handle*)>("NNGetOpHandle")(op.c_str(), &invocation.op) != 0)
+    throw Unsupported("MXNet has no " + op);
   for (const Array& input : inputs) invocation.inputs.push_back(input.get());
   for (const auto& [key, value] : params) {
     invocation.keys.push_back(key.c_str());
@@ -91,8 +100,9 @@ Invocation Api::describe(const std::string& op, const std::vector<Array>& inputs
 std::vector<Array> Api::invoke_first(Invocation& invocation) const {
   int count = 0;
   Handle* made = nullptr;
-  check(invoke_(invocation.op, static_cast<int>(invocation.inputs.size()), invocation.inputs.data(), &count, &made,
-                static_cast<int>(invocation.keys.size()), invocation.keys.data(), invocation.values.data()));
+  check(invoke_(invocation.op, static_cast<int>(invocation.inputs.size()), invocation.inputs.data(),
+                &count, &made, static_cast<int>(invocation.keys.size()), invocation.keys.data(),
+                invocation.values.data()));
   invocation.outputs.assign(made, made + count);
   std::vector<Array> outputs;
   outputs.reserve(count);
@@ -103,8 +113,9 @@ std::vector<Array> Api::invoke_first(Invocation& invocation) const {
 void Api::invoke(Invocation& invocation) const {
   int count = static_cast<int>(invocation.outputs.size());
   Handle* outputs = invocation.outputs.data();
-  check(invoke_(invocation.op, static_cast<int>(invocation.inputs.size()), invocation.inputs.data(), &count, &outputs,
-                static_cast<int>(invocation.keys.size()), invocation.keys.data(), invocation.values.data()));
+  check(invoke_(invocation.op, static_cast<int>(invocation.inputs.size()), invocation.inputs.data(),
+                &count, &outputs, static_cast<int>(invocation.keys.size()), invocation.keys.data(),
+                invocation.values.data()));
 }
 
 void Api::set_training(bool is_on) const {
@@ -127,9 +138,12 @@ void Api::mark_variable(const Array& variable, const Array& gradient) const {
 void Api::backward(const Array& output, const Array& grad_output) const {
   Handle output_handle = output.get();
   Handle gradient_handle = grad_output.get();
-  check(backward_(1, &output_handle, &gradient_handle, 0, nullptr, /*retain_graph=*/1, /*create_graph=*/0, /*is_train=*/1, nullptr, nullptr));
+  check(backward_(1, &output_handle, &gradient_handle, 0, nullptr, /*retain_graph=*/1,
+                  /*create_graph=*/0, /*is_train=*/1, nullptr, nullptr));
 }
 
-void Api::wait_for(const Array& array) const { check(wait_(array.get())); }
+void Api::wait_for(const Array& array) const {
+  check(wait_(array.get()));
+}
 
 }  // namespace opdiff::mxnet

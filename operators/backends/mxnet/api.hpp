@@ -37,8 +37,9 @@ class Api {
 
   void evict_from_caches(const Array& array) const;
 
-// `params` must outlive the result. Throws Unsupported for an operator that MXNet lacks.
-  Invocation describe(const std::string& op, const std::vector<Array>& inputs, const NamedTexts& params) const;
+  // `params` must outlive the result. Throws Unsupported for an operator that MXNet lacks.
+  Invocation describe(const std::string& op, const std::vector<Array>& inputs,
+                      const NamedTexts& params) const;
 
   // MXNet allocates the outputs, and the invocation's later calls write to the same.
   std::vector<Array> invoke_first(Invocation& invocation) const;
@@ -65,7 +66,8 @@ class Api {
   SharedLibrary library_;
   // Those that are timed are looked up once.
   int (*invoke_)(Handle, int, Handle*, int*, Handle**, int, const char**, const char**);
-  int (*backward_)(std::uint32_t, Handle*, Handle*, std::uint32_t, Handle*, int, int, int, Handle**, int**);
+  int (*backward_)(std::uint32_t, Handle*, Handle*, std::uint32_t, Handle*, int, int, int, Handle**,
+                   int**);
   int (*wait_)(Handle);
 };
 

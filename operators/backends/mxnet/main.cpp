@@ -27,10 +27,13 @@ class MxnetBackend : public Backend {
     start_threads(api);
     const int version = api.version();
     const char* threads = std::getenv("OMP_NUM_THREADS");
-    return {.backend = "mxnet",
-            .version = join({std::to_string(version / 10000), std::to_string(version / 100 % 100), std::to_string(version % 100)}, "."),
-            .library = api.path(),
-            .threads = static_cast<int>(parse_integer(threads == nullptr ? "" : threads).value_or(1))};
+    return {
+        .backend = "mxnet",
+        .version = join({std::to_string(version / 10000), std::to_string(version / 100 % 100),
+                         std::to_string(version % 100)},
+                        "."),
+        .library = api.path(),
+        .threads = static_cast<int>(parse_integer(threads == nullptr ? "" : threads).value_or(1))};
   }
 
   std::unique_ptr<Prepared> prepare(const Call& call) override {

@@ -25,24 +25,31 @@ NamedTexts mxnet_params(const Call& call) {
 Shape shape_for(const Api& api, const Call& call, const Tensor& tensor) {
   const Shape& shape = tensor.spec.shape;
   if (call.op != "batch_dot" || api.version() >= kFirstWithManyBatchAxes) return shape;
-  return {element_count(std::span(shape).first(shape.size() - 2)), shape[shape.size() - 2], shape.back()};
+  return {element_count(std::span(shape).first(shape.size() - 2)), shape[shape.size() - 2],
+          shape.back()};
 }
 
-// MXNet computes on arrays of its own. Those for the results are allocated once, before the clock starts.
+// MXNet computes on arrays of its own. Those for the results are allocated once, before the clock
+// starts.
 class PreparedCall : public Prepared {
  public:
-  PreparedCall(const Api& api, Call call) : api_(api), call_(std::move(call)), params_(mxnet_params(call_)) {
-    for (const Tensor& input : call_.inputs) inputs_.push_back(api_.make_array(shape_for(api_, call_, input)));
+  PreparedCall(const Api& api, Call call)
+      : api_(api), call_(std::move(call)), params_(mxnet_params(call_)) {
+    for (const Tensor& input : call_.inputs)
+      inputs_.push_back(api_.make_array(shape_for(api_, call_, input)));
     copy_inputs();
     call_.pass == Pass::forward ? prepare_forward() : prepare_backward();
   }
 
   void run() override {
-    call_.pass == Pass::forward ? api_.invoke(invocation_) : api_.backward(recorded_.front(), inputs_.back());
+    call_.pass == Pass::forward ? api_.invoke(invocation_)
+                                : api_.backward(recorded_.front(), inputs_.back());
     for (const Array& result : results_) api_.wait_for(result);
   }
 
-  std::string kernel() const override { return (call_.pass == Pass::forward ? "" : "_backward_") + call_.op; }
+  std::string kernel() const override {
+    return (call_.pass == Pass::forward ? "" : "_backward_") + call_.op;
+  }
   bool stops_with_process() const override { return true; }
   bool copies_tensors() const override { return true; }
   void upload() override { copy_inputs(); }
@@ -70,7 +77,8 @@ class PreparedCall : public Prepared {
   void prepare_forward() {
     invocation_ = api_.describe(call_.op, inputs_, params_);
     results_ = api_.invoke_first(invocation_);
-    if (results_.size() != call_.outputs.size()) throw std::runtime_error("MXNet gives " + std::to_string(results_.size()) + " outputs");
+    if (results_.size() != call_.outputs.size())
+      throw std::runtime_error("MXNet gives " + std::to_string(results_.size()) + " outputs");
     for (std::size_t i = 0; i < results_.size(); ++i) require_shape(results_[i], call_.outputs[i]);
   }
 
@@ -78,7 +86,8 @@ class PreparedCall : public Prepared {
     const std::vector<Array> arguments(inputs_.begin(), inputs_.end() - 1);
     for (std::size_t i = 0; i < arguments.size(); ++i) {
       if (call_.inputs[i].spec.role == Role::state) continue;
-      api_.mark_variable(arguments[i], results_.emplace_back(api_.make_array(api_.shape_of(arguments[i]))));
+      api_.mark_variable(arguments[i],
+                         results_.emplace_back(api_.make_array(api_.shape_of(arguments[i]))));
     }
     invocation_ = api_.describe(call_.op, arguments, params_);
     api_.set_recording(true);
@@ -91,7 +100,8 @@ class PreparedCall : public Prepared {
     api_.wait_for(array);
     const Shape shape = api_.shape_of(array);
     if (shape == shape_for(api_, call_, tensor)) return;
-    throw std::runtime_error("MXNet makes " + tensor.spec.name + " " + format_shape(shape) + ", not " + format_shape(tensor.spec.shape));
+    throw std::runtime_error("MXNet makes " + tensor.spec.name + " " + format_shape(shape) +
+                             ", not " + format_shape(tensor.spec.shape));
   }
 
   const Api& api_;
@@ -105,6 +115,8 @@ class PreparedCall : public Prepared {
 
 }  // namespace
 
-std::unique_ptr<Prepared> prepare_call(const Api& api, const Call& call) { return std::make_unique<PreparedCall>(api, call); }
+std::unique_ptr<Prepared> prepare_call(const Api& api, const Call& call) {
+  return std::make_unique<PreparedCall>(api, call);
+}
 
 }  // namespace opdiff::mxnet

@@ -22,7 +22,8 @@ struct Layout {
   std::int64_t batch_stride = 0;
 
   std::int64_t span() const { return (batch - 1) * batch_stride + (columns - 1) * leading + rows; }
-  std::int64_t at(std::int64_t index, std::int64_t row, std::int64_t column, bool transposed) const {
+  std::int64_t at(std::int64_t index, std::int64_t row, std::int64_t column,
+                  bool transposed) const {
     return index * batch_stride + (transposed ? row * leading + column : column * leading + row);
   }
 };
@@ -52,7 +53,9 @@ cublasStatus_t destroy(void* handle) {
   return CUBLAS_STATUS_SUCCESS;
 }
 
-cublasStatus_t status_of(bool is_valid) { return is_valid ? CUBLAS_STATUS_SUCCESS : CUBLAS_STATUS_INVALID_VALUE; }
+cublasStatus_t status_of(bool is_valid) {
+  return is_valid ? CUBLAS_STATUS_SUCCESS : CUBLAS_STATUS_INVALID_VALUE;
+}
 
 template <typename Field>
 cublasStatus_t assign(Field& field, const void* value, std::size_t bytes) {
@@ -64,49 +67,70 @@ bool shapes_fit(const Operation& operation, const Layout& a, const Layout& b, co
   const bool flips_a = operation.transpose_a == CUBLAS_OP_T;
   const bool flips_b = operation.transpose_b == CUBLAS_OP_T;
   return (flips_a ? a.columns : a.rows) == d.rows && (flips_b ? b.rows : b.columns) == d.columns &&
-         (flips_a ? a.rows : a.columns) == (flips_b ? b.columns : b.rows) && a.batch == d.batch && b.batch == d.batch;
+         (flips_a ? a.rows : a.columns) == (flips_b ? b.columns : b.rows) && a.batch == d.batch &&
+         b.batch == d.batch;
 }
 
 double as_factor(float value, bool uses_tf32) {
-  return uses_tf32 ? std::bit_cast<float>((std::bit_cast<std::uint32_t>(value) + 0x1000U) & ~0x1FFFU) : value;
+  return uses_tf32
+             ? std::bit_cast<float>((std::bit_cast<std::uint32_t>(value) + 0x1000U) & ~0x1FFFU)
+             : value;
 }
 
 }  // namespace
 
-const char* cublasLtGetStatusString(cublasStatus_t /*status*/) { return "an unsupported value or parameter was passed"; }
+const char* cublasLtGetStatusString(cublasStatus_t /*status*/) {
+  return "an unsupported value or parameter was passed";
+}
 
 cublasStatus_t cublasLtGetProperty(libraryPropertyType /*type*/, int* value) {
   *value = 0;
   return CUBLAS_STATUS_SUCCESS;
 }
 
-cublasStatus_t cublasLtCreate(cublasLtHandle_t* handle) { return create(handle, cublasLtContext{standin::machine().current}); }
-cublasStatus_t cublasLtDestroy(cublasLtHandle_t handle) { return destroy<cublasLtContext>(handle); }
-
-cublasStatus_t cublasLtMatrixLayoutCreate(cublasLtMatrixLayout_t* layout, cudaDataType type, std::uint64_t rows, std::uint64_t columns,
-                                          std::int64_t leading) {
-  const Layout made{static_cast<std::int64_t>(rows), static_cast<std::int64_t>(columns), leading};
-  return type == CUDA_R_32F && leading >= made.rows ? create(layout, made) : CUBLAS_STATUS_INVALID_VALUE;
+cublasStatus_t cublasLtCreate(cublasLtHandle_t* handle) {
+  return create(handle, cublasLtContext{standin::machine().current});
+}
+cublasStatus_t cublasLtDestroy(cublasLtHandle_t handle) {
+  return destroy<cublasLtContext>(handle);
 }
 
-cublasStatus_t cublasLtMatrixLayoutDestroy(cublasLtMatrixLayout_t layout) { return destroy<Layout>(layout); }
+cublasStatus_t cublasLtMatrixLayoutCreate(cublasLtMatrixLayout_t* layout, cudaDataType type,
+                                          std::uint64_t rows, std::uint64_t columns,
+                                          std::int64_t leading) {
+  const Layout made{static_cast<std::int64_t>(rows), static_cast<std::int64_t>(columns), leading};
+  return type == CUDA_R_32F && leading >= made.rows ? create(layout, made)
+                                                    : CUBLAS_STATUS_INVALID_VALUE;
+}
 
-cublasStatus_t cublasLtMatrixLayoutSetAttribute(cublasLtMatrixLayout_t layout, cublasLtMatrixLayoutAttribute_t attribute, const void* value,
-                                                std::size_t bytes) {
-  if (attribute == CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT) return assign(inside<Layout>(layout).batch, value, bytes);
+cublasStatus_t cublasLtMatrixLayoutDestroy(cublasLtMatrixLayout_t layout) {
+  return destroy<Layout>(layout);
+}
+
+cublasStatus_t cublasLtMatrixLayoutSetAttribute(cublasLtMatrixLayout_t layout,
+                                                cublasLtMatrixLayoutAttribute_t attribute,
+                                                const void* value, std::size_t bytes) {
+  if (attribute == CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT)
+    return assign(inside<Layout>(layout).batch, value, bytes);
   if (attribute != CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET) return CUBLAS_STATUS_INVALID_VALUE;
   return assign(inside<Layout>(layout).batch_stride, value, bytes);
 }
 
-cublasStatus_t cublasLtMatmulDescCreate(cublasLtMatmulDesc_t* operation, cublasComputeType_t compute, cudaDataType_t scale) {
+cublasStatus_t cublasLtMatmulDescCreate(cublasLtMatmulDesc_t* operation,
+                                        cublasComputeType_t compute, cudaDataType_t scale) {
   const bool uses_tf32 = compute == CUBLAS_COMPUTE_32F_FAST_TF32;
-  return scale == CUDA_R_32F && (uses_tf32 || compute == CUBLAS_COMPUTE_32F) ? create(operation, Operation{uses_tf32}) : CUBLAS_STATUS_INVALID_VALUE;
+  return scale == CUDA_R_32F && (uses_tf32 || compute == CUBLAS_COMPUTE_32F)
+             ? create(operation, Operation{uses_tf32})
+             : CUBLAS_STATUS_INVALID_VALUE;
 }
 
-cublasStatus_t cublasLtMatmulDescDestroy(cublasLtMatmulDesc_t operation) { return destroy<Operation>(operation); }
+cublasStatus_t cublasLtMatmulDescDestroy(cublasLtMatmulDesc_t operation) {
+  return destroy<Operation>(operation);
+}
 
-cublasStatus_t cublasLtMatmulDescSetAttribute(cublasLtMatmulDesc_t handle, cublasLtMatmulDescAttributes_t attribute, const void* value,
-                                              std::size_t bytes) {
+cublasStatus_t cublasLtMatmulDescSetAttribute(cublasLtMatmulDesc_t handle,
+                                              cublasLtMatmulDescAttributes_t attribute,
+                                              const void* value, std::size_t bytes) {
   auto& operation = inside<Operation>(handle);
   if (attribute == CUBLASLT_MATMUL_DESC_TRANSA) return assign(operation.transpose_a, value, bytes);
   if (attribute == CUBLASLT_MATMUL_DESC_TRANSB) return assign(operation.transpose_b, value, bytes);
@@ -115,37 +139,50 @@ cublasStatus_t cublasLtMatmulDescSetAttribute(cublasLtMatmulDesc_t handle, cubla
   return CUBLAS_STATUS_INVALID_VALUE;
 }
 
-cublasStatus_t cublasLtMatmulPreferenceCreate(cublasLtMatmulPreference_t* preference) { return create(preference, std::uint64_t{0}); }
-cublasStatus_t cublasLtMatmulPreferenceDestroy(cublasLtMatmulPreference_t preference) { return destroy<std::uint64_t>(preference); }
+cublasStatus_t cublasLtMatmulPreferenceCreate(cublasLtMatmulPreference_t* preference) {
+  return create(preference, std::uint64_t{0});
+}
+cublasStatus_t cublasLtMatmulPreferenceDestroy(cublasLtMatmulPreference_t preference) {
+  return destroy<std::uint64_t>(preference);
+}
 
-cublasStatus_t cublasLtMatmulPreferenceSetAttribute(cublasLtMatmulPreference_t preference, cublasLtMatmulPreferenceAttributes_t attribute,
+cublasStatus_t cublasLtMatmulPreferenceSetAttribute(cublasLtMatmulPreference_t preference,
+                                                    cublasLtMatmulPreferenceAttributes_t attribute,
                                                     const void* value, std::size_t bytes) {
   if (attribute != CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES) return CUBLAS_STATUS_INVALID_VALUE;
   return assign(inside<std::uint64_t>(preference), value, bytes);
 }
 
-cublasStatus_t cublasLtMatmulAlgoGetHeuristic(cublasLtHandle_t handle, cublasLtMatmulDesc_t operation, cublasLtMatrixLayout_t a,
-                                              cublasLtMatrixLayout_t b, cublasLtMatrixLayout_t /*c*/, cublasLtMatrixLayout_t d,
-                                              cublasLtMatmulPreference_t preference, int wanted, cublasLtMatmulHeuristicResult_t* results,
-                                              int* count) {
+cublasStatus_t cublasLtMatmulAlgoGetHeuristic(
+    cublasLtHandle_t handle, cublasLtMatmulDesc_t operation, cublasLtMatrixLayout_t a,
+    cublasLtMatrixLayout_t b, cublasLtMatrixLayout_t /*c*/, cublasLtMatrixLayout_t d,
+    cublasLtMatmulPreference_t preference, int wanted, cublasLtMatmulHeuristicResult_t* results,
+    int* count) {
   *count = inside<std::uint64_t>(preference) >= kNeededWorkspaceBytes ? 1 : 0;
   results->algo.data[0] = kAlgorithmMark;
   return status_of(wanted > 0 && handle->device == standin::machine().current &&
-                   shapes_fit(inside<Operation>(operation), inside<Layout>(a), inside<Layout>(b), inside<Layout>(d)));
+                   shapes_fit(inside<Operation>(operation), inside<Layout>(a), inside<Layout>(b),
+                              inside<Layout>(d)));
 }
 
-cublasStatus_t cublasLtMatmulAlgoConfigGetAttribute(const cublasLtMatmulAlgo_t* algorithm, cublasLtMatmulAlgoConfigAttributes_t attribute,
-                                                    void* value, std::size_t bytes, std::size_t* written) {
+cublasStatus_t cublasLtMatmulAlgoConfigGetAttribute(const cublasLtMatmulAlgo_t* algorithm,
+                                                    cublasLtMatmulAlgoConfigAttributes_t attribute,
+                                                    void* value, std::size_t bytes,
+                                                    std::size_t* written) {
   *written = sizeof(std::int32_t);
   if (bytes != *written) return CUBLAS_STATUS_INVALID_VALUE;
-  inside<std::int32_t>(value) = attribute == CUBLASLT_ALGO_CONFIG_ID ? static_cast<std::int32_t>(algorithm->data[0]) : 1;
+  inside<std::int32_t>(value) =
+      attribute == CUBLASLT_ALGO_CONFIG_ID ? static_cast<std::int32_t>(algorithm->data[0]) : 1;
   return CUBLAS_STATUS_SUCCESS;
 }
 
-cublasStatus_t cublasLtMatmul(cublasLtHandle_t handle, cublasLtMatmulDesc_t described, const void* alpha, const void* a,
-                              cublasLtMatrixLayout_t a_layout, const void* b, cublasLtMatrixLayout_t b_layout, const void* beta, const void* c,
-                              cublasLtMatrixLayout_t c_layout, void* d, cublasLtMatrixLayout_t d_layout, const cublasLtMatmulAlgo_t* algorithm,
-                              void* workspace, std::size_t workspace_bytes, cudaStream_t stream) {
+cublasStatus_t cublasLtMatmul(cublasLtHandle_t handle, cublasLtMatmulDesc_t described,
+                              const void* alpha, const void* a, cublasLtMatrixLayout_t a_layout,
+                              const void* b, cublasLtMatrixLayout_t b_layout, const void* beta,
+                              const void* c, cublasLtMatrixLayout_t c_layout, void* d,
+                              cublasLtMatrixLayout_t d_layout,
+                              const cublasLtMatmulAlgo_t* algorithm, void* workspace,
+                              std::size_t workspace_bytes, cudaStream_t stream) {
   const auto operation = inside<Operation>(described);
   const auto left = inside<Layout>(a_layout);
   const auto right = inside<Layout>(b_layout);
@@ -153,23 +190,31 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t handle, cublasLtMatmulDesc_t desc
   const bool has_bias = operation.epilogue == CUBLASLT_EPILOGUE_BIAS;
   const bool flips_a = operation.transpose_a == CUBLAS_OP_T;
   const bool flips_b = operation.transpose_b == CUBLAS_OP_T;
-  const auto multiply = [=, scale = *static_cast<const float*>(alpha), kept = *static_cast<const float*>(beta)] {
+  const auto multiply = [=, scale = *static_cast<const float*>(alpha),
+                         kept = *static_cast<const float*>(beta)] {
     for (std::int64_t cell = 0; cell < result.batch * result.columns * result.rows; ++cell) {
       const std::int64_t row = cell % result.rows;
       const std::int64_t column = cell / result.rows % result.columns;
       const std::int64_t index = cell / result.rows / result.columns;
       double sum = 0;
       for (std::int64_t p = 0; p < (flips_a ? left.rows : left.columns); ++p) {
-        sum += as_factor(static_cast<const float*>(a)[left.at(index, row, p, flips_a)], operation.uses_tf32) *
-               as_factor(static_cast<const float*>(b)[right.at(index, p, column, flips_b)], operation.uses_tf32);
+        sum += as_factor(static_cast<const float*>(a)[left.at(index, row, p, flips_a)],
+                         operation.uses_tf32) *
+               as_factor(static_cast<const float*>(b)[right.at(index, p, column, flips_b)],
+                         operation.uses_tf32);
       }
       float& target = static_cast<float*>(d)[result.at(index, row, column, false)];
-      target = static_cast<float>(scale * sum + (kept == 0 ? 0 : kept * target) + (has_bias ? operation.bias[row] : 0));
+      target = static_cast<float>(scale * sum + (kept == 0 ? 0 : kept * target) +
+                                  (has_bias ? operation.bias[row] : 0));
     }
   };
-  return status_of(handle->device == standin::machine().current && algorithm->data[0] == kAlgorithmMark && c == d && c_layout == d_layout &&
-                   shapes_fit(operation, left, right, result) && standin::holds_floats(a, left.span()) &&
-                   standin::holds_floats(b, right.span()) && standin::holds_floats(d, result.span()) &&
-                   (!has_bias || standin::holds_floats(operation.bias, result.rows)) && workspace_bytes >= kNeededWorkspaceBytes &&
-                   standin::is_on_device(workspace, workspace_bytes) && standin::enqueue(stream, "matmul", multiply));
+  return status_of(
+      handle->device == standin::machine().current && algorithm->data[0] == kAlgorithmMark &&
+      c == d && c_layout == d_layout && shapes_fit(operation, left, right, result) &&
+      standin::holds_floats(a, left.span()) && standin::holds_floats(b, right.span()) &&
+      standin::holds_floats(d, result.span()) &&
+      (!has_bias || standin::holds_floats(operation.bias, result.rows)) &&
+      workspace_bytes >= kNeededWorkspaceBytes &&
+      standin::is_on_device(workspace, workspace_bytes) &&
+      standin::enqueue(stream, "matmul", multiply));
 }

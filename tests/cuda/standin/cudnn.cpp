@@ -6,7 +6,8 @@
 
 std::int64_t cudnnTensorStruct::offset(const Position& position) const {
   std::int64_t sum = 0;
-  for (std::size_t axis = 0; axis < position.size(); ++axis) sum += std::int64_t{position[axis]} * strides[axis];
+  for (std::size_t axis = 0; axis < position.size(); ++axis)
+    sum += std::int64_t{position[axis]} * strides[axis];
   return sum;
 }
 
@@ -25,18 +26,22 @@ std::vector<cudnnTensorStruct::Position> cudnnTensorStruct::positions() const {
 namespace standin {
 
 void Blend::store(void* tensor, std::int64_t offset, double value) const {
-  static_cast<float*>(tensor)[offset] = static_cast<float>(scale * value + (kept == 0 ? 0 : kept * load(tensor, offset)));
+  static_cast<float*>(tensor)[offset] =
+      static_cast<float>(scale * value + (kept == 0 ? 0 : kept * load(tensor, offset)));
 }
 
-cudnnStatus_t submit(cudnnHandle_t handle, bool is_valid, std::initializer_list<std::pair<cudnnTensorDescriptor_t, const void*>> tensors,
+cudnnStatus_t submit(cudnnHandle_t handle, bool is_valid,
+                     std::initializer_list<std::pair<cudnnTensorDescriptor_t, const void*>> tensors,
                      const std::string& kind, std::function<void()> run) {
   for (const auto& [descriptor, data] : tensors) {
     cudnnTensorStruct::Position last = descriptor->extents;
     for (int& index : last) --index;
     is_valid = is_valid && descriptor->rank > 0 && holds_floats(data, descriptor->offset(last) + 1);
   }
-  return is_valid && handle->device == machine().current && enqueue(handle->stream, kind, std::move(run)) ? CUDNN_STATUS_SUCCESS
-                                                                                                         : CUDNN_STATUS_BAD_PARAM;
+  return is_valid && handle->device == machine().current &&
+                 enqueue(handle->stream, kind, std::move(run))
+             ? CUDNN_STATUS_SUCCESS
+             : CUDNN_STATUS_BAD_PARAM;
 }
 
 }  // namespace standin
@@ -49,7 +54,8 @@ std::vector<std::vector<std::int64_t>> lanes_of(const cudnnTensorStruct& tensor)
   for (cudnnTensorStruct::Position position : tensor.positions()) {
     if (position[1] != 0) continue;
     lanes.emplace_back();
-    for (; position[1] < tensor.extents[1]; ++position[1]) lanes.back().push_back(tensor.offset(position));
+    for (; position[1] < tensor.extents[1]; ++position[1])
+      lanes.back().push_back(tensor.offset(position));
   }
   return lanes;
 }
@@ -57,7 +63,8 @@ std::vector<std::vector<std::int64_t>> lanes_of(const cudnnTensorStruct& tensor)
 }  // namespace
 
 const char* cudnnGetErrorString(cudnnStatus_t status) {
-  return status == CUDNN_STATUS_NOT_SUPPORTED ? "CUDNN_STATUS_NOT_SUPPORTED" : "CUDNN_STATUS_BAD_PARAM";
+  return status == CUDNN_STATUS_NOT_SUPPORTED ? "CUDNN_STATUS_NOT_SUPPORTED"
+                                              : "CUDNN_STATUS_BAD_PARAM";
 }
 
 cudnnStatus_t cudnnGetProperty(libraryPropertyType /*type*/, int* value) {
@@ -90,7 +97,8 @@ cudnnStatus_t cudnnDestroyTensorDescriptor(cudnnTensorDescriptor_t tensor) {
   return CUDNN_STATUS_SUCCESS;
 }
 
-cudnnStatus_t cudnnSetTensorNdDescriptor(cudnnTensorDescriptor_t tensor, cudnnDataType_t type, int rank, const int* extents, const int* strides) {
+cudnnStatus_t cudnnSetTensorNdDescriptor(cudnnTensorDescriptor_t tensor, cudnnDataType_t type,
+                                         int rank, const int* extents, const int* strides) {
   if (type != CUDNN_DATA_FLOAT || rank < 4 || rank > 5) return CUDNN_STATUS_NOT_SUPPORTED;
   *tensor = {rank, {1, 1, 1, 1, 1}, {}};
   for (int axis = 0; axis < rank; ++axis) {
@@ -102,32 +110,43 @@ cudnnStatus_t cudnnSetTensorNdDescriptor(cudnnTensorDescriptor_t tensor, cudnnDa
   return CUDNN_STATUS_SUCCESS;
 }
 
-cudnnStatus_t cudnnSoftmaxForward(cudnnHandle_t handle, cudnnSoftmaxAlgorithm_t algorithm, cudnnSoftmaxMode_t mode, const void* alpha,
-                                  cudnnTensorDescriptor_t x_tensor, const void* x, const void* beta, cudnnTensorDescriptor_t y_tensor, void* y) {
+cudnnStatus_t cudnnSoftmaxForward(cudnnHandle_t handle, cudnnSoftmaxAlgorithm_t algorithm,
+                                  cudnnSoftmaxMode_t mode, const void* alpha,
+                                  cudnnTensorDescriptor_t x_tensor, const void* x, const void* beta,
+                                  cudnnTensorDescriptor_t y_tensor, void* y) {
   using standin::load;
-  const bool is_valid = algorithm == CUDNN_SOFTMAX_LOG && mode == CUDNN_SOFTMAX_MODE_CHANNEL && *x_tensor == *y_tensor && x != y;
-  return standin::submit(handle, is_valid, {{x_tensor, x}, {y_tensor, y}}, "softmax", [=, tensor = *x_tensor, blend = standin::Blend(alpha, beta)] {
-    for (const auto& lane : lanes_of(tensor)) {
-      double largest = load(x, lane.front());
-      for (const std::int64_t at : lane) largest = std::max(largest, load(x, at));
-      double sum = 0;
-      for (const std::int64_t at : lane) sum += std::exp(load(x, at) - largest);
-      for (const std::int64_t at : lane) blend.store(y, at, load(x, at) - largest - std::log(sum));
-    }
-  });
+  const bool is_valid = algorithm == CUDNN_SOFTMAX_LOG && mode == CUDNN_SOFTMAX_MODE_CHANNEL &&
+                        *x_tensor == *y_tensor && x != y;
+  return standin::submit(handle, is_valid, {{x_tensor, x}, {y_tensor, y}}, "softmax",
+                         [=, tensor = *x_tensor, blend = standin::Blend(alpha, beta)] {
+                           for (const auto& lane : lanes_of(tensor)) {
+                             double largest = load(x, lane.front());
+                             for (const std::int64_t at : lane)
+                               largest = std::max(largest, load(x, at));
+                             double sum = 0;
+                             for (const std::int64_t at : lane)
+                               sum += std::exp(load(x, at) - largest);
+                             for (const std::int64_t at : lane)
+                               blend.store(y, at, load(x, at) - largest - std::log(sum));
+                           }
+                         });
 }
 
-cudnnStatus_t cudnnSoftmaxBackward(cudnnHandle_t handle, cudnnSoftmaxAlgorithm_t algorithm, cudnnSoftmaxMode_t mode, const void* alpha,
-                                   cudnnTensorDescriptor_t y_tensor, const void* y, cudnnTensorDescriptor_t dy_tensor, const void* dy,
+cudnnStatus_t cudnnSoftmaxBackward(cudnnHandle_t handle, cudnnSoftmaxAlgorithm_t algorithm,
+                                   cudnnSoftmaxMode_t mode, const void* alpha,
+                                   cudnnTensorDescriptor_t y_tensor, const void* y,
+                                   cudnnTensorDescriptor_t dy_tensor, const void* dy,
                                    const void* beta, cudnnTensorDescriptor_t dx_tensor, void* dx) {
   using standin::load;
-  const bool is_valid = algorithm == CUDNN_SOFTMAX_LOG && mode == CUDNN_SOFTMAX_MODE_CHANNEL && *y_tensor == *dy_tensor && *y_tensor == *dx_tensor;
-  return standin::submit(handle, is_valid, {{y_tensor, y}, {dy_tensor, dy}, {dx_tensor, dx}}, "softmax",
-                         [=, tensor = *y_tensor, blend = standin::Blend(alpha, beta)] {
+  const bool is_valid = algorithm == CUDNN_SOFTMAX_LOG && mode == CUDNN_SOFTMAX_MODE_CHANNEL &&
+                        *y_tensor == *dy_tensor && *y_tensor == *dx_tensor;
+  return standin::submit(handle, is_valid, {{y_tensor, y}, {dy_tensor, dy}, {dx_tensor, dx}},
+                         "softmax", [=, tensor = *y_tensor, blend = standin::Blend(alpha, beta)] {
                            for (const auto& lane : lanes_of(tensor)) {
                              double sum = 0;
                              for (const std::int64_t at : lane) sum += load(dy, at);
-                             for (const std::int64_t at : lane) blend.store(dx, at, load(dy, at) - std::exp(load(y, at)) * sum);
+                             for (const std::int64_t at : lane)
+                               blend.store(dx, at, load(dy, at) - std::exp(load(y, at)) * sum);
                            }
                          });
 }

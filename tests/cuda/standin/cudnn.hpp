@@ -29,17 +29,22 @@ namespace standin {
 
 // result = alpha * value + beta * result, where a beta of 0 leaves the old result unread.
 struct Blend {
-  Blend(const void* alpha, const void* beta) : scale(*static_cast<const float*>(alpha)), kept(*static_cast<const float*>(beta)) {}
+  Blend(const void* alpha, const void* beta)
+      : scale(*static_cast<const float*>(alpha)), kept(*static_cast<const float*>(beta)) {}
   void store(void* tensor, std::int64_t offset, double value) const;
 
   float scale;
   float kept;
 };
 
-inline double load(const void* tensor, std::int64_t offset) { return static_cast<const float*>(tensor)[offset]; }
+inline double load(const void* tensor, std::int64_t offset) {
+  return static_cast<const float*>(tensor)[offset];
+}
 
-// Queues the work if the arguments are valid, and the handle and each tensor are the current device's.
-cudnnStatus_t submit(cudnnHandle_t handle, bool is_valid, std::initializer_list<std::pair<cudnnTensorDescriptor_t, const void*>> tensors,
+// Queues the work if the arguments are valid, and the handle and each tensor are the current
+// device's.
+cudnnStatus_t submit(cudnnHandle_t handle, bool is_valid,
+                     std::initializer_list<std::pair<cudnnTensorDescriptor_t, const void*>> tensors,
                      const std::string& kind, std::function<void()> run);
 
 }  // namespace standin

@@ -9,29 +9,38 @@ using standin::load;
 // The offsets of each channel's elements.
 std::vector<std::vector<std::int64_t>> channels_of(const cudnnTensorStruct& tensor) {
   std::vector<std::vector<std::int64_t>> channels(tensor.extents[1]);
-  for (const auto& position : tensor.positions()) channels[position[1]].push_back(tensor.offset(position));
+  for (const auto& position : tensor.positions())
+    channels[position[1]].push_back(tensor.offset(position));
   return channels;
 }
 
-cudnnTensorStruct derived_from(const cudnnTensorStruct& x) { return {x.rank, {1, x.extents[1], 1, 1, 1}, {x.extents[1], 1, 1, 1, 1}}; }
-
-bool fits(cudnnBatchNormMode_t mode, const cudnnTensorStruct& x, const cudnnTensorStruct& y, const cudnnTensorStruct& channels, double eps) {
-  return mode == CUDNN_BATCHNORM_SPATIAL && x == y && channels == derived_from(x) && eps >= CUDNN_BN_MIN_EPSILON;
+cudnnTensorStruct derived_from(const cudnnTensorStruct& x) {
+  return {x.rank, {1, x.extents[1], 1, 1, 1}, {x.extents[1], 1, 1, 1, 1}};
 }
 
-float& element(void* tensor, std::size_t index) { return static_cast<float*>(tensor)[index]; }
+bool fits(cudnnBatchNormMode_t mode, const cudnnTensorStruct& x, const cudnnTensorStruct& y,
+          const cudnnTensorStruct& channels, double eps) {
+  return mode == CUDNN_BATCHNORM_SPATIAL && x == y && channels == derived_from(x) &&
+         eps >= CUDNN_BN_MIN_EPSILON;
+}
+
+float& element(void* tensor, std::size_t index) {
+  return static_cast<float*>(tensor)[index];
+}
 
 }  // namespace
 
-cudnnStatus_t cudnnDeriveBNTensorDescriptor(cudnnTensorDescriptor_t derived, cudnnTensorDescriptor_t x, cudnnBatchNormMode_t mode) {
+cudnnStatus_t cudnnDeriveBNTensorDescriptor(cudnnTensorDescriptor_t derived,
+                                            cudnnTensorDescriptor_t x, cudnnBatchNormMode_t mode) {
   *derived = derived_from(*x);
   return mode == CUDNN_BATCHNORM_SPATIAL ? CUDNN_STATUS_SUCCESS : CUDNN_STATUS_BAD_PARAM;
 }
 
-cudnnStatus_t cudnnBatchNormalizationForwardTraining(cudnnHandle_t handle, cudnnBatchNormMode_t mode, const void* alpha, const void* beta,
-                                                     cudnnTensorDescriptor_t x_tensor, const void* x, cudnnTensorDescriptor_t y_tensor, void* y,
-                                                     cudnnTensorDescriptor_t channels, const void* scale, const void* bias, double batch_weight,
-                                                     void* moving_mean, void* moving_variance, double eps, void* saved_mean, void* saved_invstd) {
+cudnnStatus_t cudnnBatchNormalizationForwardTraining(
+    cudnnHandle_t handle, cudnnBatchNormMode_t mode, const void* alpha, const void* beta,
+    cudnnTensorDescriptor_t x_tensor, const void* x, cudnnTensorDescriptor_t y_tensor, void* y,
+    cudnnTensorDescriptor_t channels, const void* scale, const void* bias, double batch_weight,
+    void* moving_mean, void* moving_variance, double eps, void* saved_mean, void* saved_invstd) {
   const auto normalise = [=, tensor = *x_tensor, blend = standin::Blend(alpha, beta)] {
     int c = 0;
     for (const auto& members : channels_of(tensor)) {
@@ -41,45 +50,65 @@ cudnnStatus_t cudnnBatchNormalizationForwardTraining(cudnnHandle_t handle, cudnn
       for (const std::int64_t at : members) mean += load(x, at) / count;
       for (const std::int64_t at : members) variance += std::pow(load(x, at) - mean, 2) / count;
       const double invstd = 1 / std::sqrt(variance + eps);
-      for (const std::int64_t at : members) blend.store(y, at, load(scale, c) * (load(x, at) - mean) * invstd + load(bias, c));
+      for (const std::int64_t at : members)
+        blend.store(y, at, load(scale, c) * (load(x, at) - mean) * invstd + load(bias, c));
       element(moving_mean, c) += static_cast<float>(batch_weight * (mean - load(moving_mean, c)));
-      element(moving_variance, c) += static_cast<float>(batch_weight * (variance * count / (count - 1) - load(moving_variance, c)));
+      element(moving_variance, c) += static_cast<float>(
+          batch_weight * (variance * count / (count - 1) - load(moving_variance, c)));
       element(saved_mean, c) = static_cast<float>(mean);
       element(saved_invstd, c++) = static_cast<float>(invstd);
     }
   };
   return standin::submit(handle, fits(mode, *x_tensor, *y_tensor, *channels, eps),
-                         {{x_tensor, x}, {y_tensor, y}, {channels, scale}, {channels, bias}, {channels, moving_mean},
-                          {channels, moving_variance}, {channels, saved_mean}, {channels, saved_invstd}},
+                         {{x_tensor, x},
+                          {y_tensor, y},
+                          {channels, scale},
+                          {channels, bias},
+                          {channels, moving_mean},
+                          {channels, moving_variance},
+                          {channels, saved_mean},
+                          {channels, saved_invstd}},
                          "batch_norm", normalise);
 }
 
-cudnnStatus_t cudnnBatchNormalizationForwardInference(cudnnHandle_t handle, cudnnBatchNormMode_t mode, const void* alpha, const void* beta,
-                                                      cudnnTensorDescriptor_t x_tensor, const void* x, cudnnTensorDescriptor_t y_tensor, void* y,
-                                                      cudnnTensorDescriptor_t channels, const void* scale, const void* bias, const void* mean,
-                                                      const void* variance, double eps) {
+cudnnStatus_t cudnnBatchNormalizationForwardInference(
+    cudnnHandle_t handle, cudnnBatchNormMode_t mode, const void* alpha, const void* beta,
+    cudnnTensorDescriptor_t x_tensor, const void* x, cudnnTensorDescriptor_t y_tensor, void* y,
+    cudnnTensorDescriptor_t channels, const void* scale, const void* bias, const void* mean,
+    const void* variance, double eps) {
   const auto normalise = [=, tensor = *x_tensor, blend = standin::Blend(alpha, beta)] {
     for (const auto& position : tensor.positions()) {
       const int c = position[1];
       const std::int64_t at = tensor.offset(position);
-      blend.store(y, at, load(bias, c) + load(scale, c) * (load(x, at) - load(mean, c)) / std::sqrt(load(variance, c) + eps));
+      blend.store(y, at,
+                  load(bias, c) + load(scale, c) * (load(x, at) - load(mean, c)) /
+                                      std::sqrt(load(variance, c) + eps));
     }
   };
   return standin::submit(handle, fits(mode, *x_tensor, *y_tensor, *channels, eps),
-                         {{x_tensor, x}, {y_tensor, y}, {channels, scale}, {channels, bias}, {channels, mean}, {channels, variance}},
+                         {{x_tensor, x},
+                          {y_tensor, y},
+                          {channels, scale},
+                          {channels, bias},
+                          {channels, mean},
+                          {channels, variance}},
                          "batch_norm", normalise);
 }
 
-cudnnStatus_t cudnnBatchNormalizationBackward(cudnnHandle_t handle, cudnnBatchNormMode_t mode, const void* alpha, const void* beta,
-                                              const void* parameter_alpha, const void* parameter_beta, cudnnTensorDescriptor_t x_tensor,
-                                              const void* x, cudnnTensorDescriptor_t dy_tensor, const void* dy, cudnnTensorDescriptor_t dx_tensor,
-                                              void* dx, cudnnTensorDescriptor_t channels, const void* scale, void* dscale, void* dbias, double eps,
-                                              const void* mean, const void* invstd) {
+cudnnStatus_t cudnnBatchNormalizationBackward(
+    cudnnHandle_t handle, cudnnBatchNormMode_t mode, const void* alpha, const void* beta,
+    const void* parameter_alpha, const void* parameter_beta, cudnnTensorDescriptor_t x_tensor,
+    const void* x, cudnnTensorDescriptor_t dy_tensor, const void* dy,
+    cudnnTensorDescriptor_t dx_tensor, void* dx, cudnnTensorDescriptor_t channels,
+    const void* scale, void* dscale, void* dbias, double eps, const void* mean,
+    const void* invstd) {
   const auto differentiate = [=, tensor = *x_tensor, blend = standin::Blend(alpha, beta),
                               parameter_blend = standin::Blend(parameter_alpha, parameter_beta)] {
     int c = 0;
     for (const auto& members : channels_of(tensor)) {
-      const auto normalised = [&](std::int64_t at) { return (load(x, at) - load(mean, c)) * load(invstd, c); };
+      const auto normalised = [&](std::int64_t at) {
+        return (load(x, at) - load(mean, c)) * load(invstd, c);
+      };
       double sum = 0;
       double weighted_sum = 0;
       for (const std::int64_t at : members) {
@@ -87,14 +116,24 @@ cudnnStatus_t cudnnBatchNormalizationBackward(cudnnHandle_t handle, cudnnBatchNo
         weighted_sum += load(dy, at) * normalised(at);
       }
       for (const std::int64_t at : members) {
-        blend.store(dx, at, load(scale, c) * load(invstd, c) * (load(dy, at) - (sum + normalised(at) * weighted_sum) / static_cast<double>(members.size())));
+        blend.store(dx, at,
+                    load(scale, c) * load(invstd, c) *
+                        (load(dy, at) - (sum + normalised(at) * weighted_sum) /
+                                            static_cast<double>(members.size())));
       }
       parameter_blend.store(dscale, c, weighted_sum);
       parameter_blend.store(dbias, c++, sum);
     }
   };
-  return standin::submit(handle, fits(mode, *x_tensor, *dy_tensor, *channels, eps) && *x_tensor == *dx_tensor,
-                         {{x_tensor, x}, {dy_tensor, dy}, {dx_tensor, dx}, {channels, scale}, {channels, dscale}, {channels, dbias},
-                          {channels, mean}, {channels, invstd}},
-                         "batch_norm", differentiate);
+  return standin::submit(
+      handle, fits(mode, *x_tensor, *dy_tensor, *channels, eps) && *x_tensor == *dx_tensor,
+      {{x_tensor, x},
+       {dy_tensor, dy},
+       {dx_tensor, dx},
+       {channels, scale},
+       {channels, dscale},
+       {channels, dbias},
+       {channels, mean},
+       {channels, invstd}},
+      "batch_norm", differentiate);
 }

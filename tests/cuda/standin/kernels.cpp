@@ -20,7 +20,8 @@ long long clock64() {
 }
 
 template <typename Work>
-cudaError_t launch_on_cpu(const cudaLaunchConfig_t* config, void (*kernel)(Work), const Work& work) {
+cudaError_t launch_on_cpu(const cudaLaunchConfig_t* config, void (*kernel)(Work),
+                          const Work& work) {
   static_assert(sizeof work <= 4096, "the limit of a kernel's parameters");
   const dim3 grid = config->gridDim;
   const dim3 block = config->blockDim;
@@ -31,7 +32,8 @@ cudaError_t launch_on_cpu(const cudaLaunchConfig_t* config, void (*kernel)(Work)
       for (threadIdx.x = block.x; threadIdx.x-- > 0;) kernel(work);
     }
   };
-  return standin::enqueue(config->stream, "kernel", run_threads) ? standin::machine().sticky_error : cudaErrorInvalidResourceHandle;
+  return standin::enqueue(config->stream, "kernel", run_threads) ? standin::machine().sticky_error
+                                                                 : cudaErrorInvalidResourceHandle;
 }
 
 }  // namespace

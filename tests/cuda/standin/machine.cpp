@@ -24,7 +24,9 @@ struct Allocation {
 
 std::vector<Allocation> allocations;
 
-std::size_t rounded_up(std::size_t bytes, std::size_t unit) { return (bytes + unit - 1) / unit * unit; }
+std::size_t rounded_up(std::size_t bytes, std::size_t unit) {
+  return (bytes + unit - 1) / unit * unit;
+}
 
 void protect(int device, int protection) {
   for (const Allocation& each : allocations) {
@@ -55,11 +57,14 @@ std::string setting(const std::string& name) {
 
 void* allocate(std::size_t bytes) {
   std::size_t used = bytes;
-  for (const Allocation& each : allocations) used += each.device == machine().current ? each.bytes : 0;
-  if (!setting("MEGABYTES").empty() && used > std::stoul(setting("MEGABYTES")) * 1'000'000) return nullptr;
+  for (const Allocation& each : allocations)
+    used += each.device == machine().current ? each.bytes : 0;
+  if (!setting("MEGABYTES").empty() && used > std::stoul(setting("MEGABYTES")) * 1'000'000)
+    return nullptr;
   const auto page = static_cast<std::size_t>(getpagesize());
   const std::size_t page_bytes = rounded_up(bytes, page);
-  auto* pages = static_cast<char*>(mmap(nullptr, page_bytes + page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  auto* pages = static_cast<char*>(
+      mmap(nullptr, page_bytes + page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
   char* data = pages + page_bytes - rounded_up(bytes, kAlignment);
   // New memory holds anything: here, NaNs.
   mprotect(pages, page_bytes, PROT_WRITE);
@@ -78,7 +83,8 @@ bool release(void* data) {
 bool is_on_device(const void* data, std::size_t bytes) {
   const auto* first = static_cast<const char*>(data);
   return std::any_of(allocations.begin(), allocations.end(), [&](const Allocation& each) {
-    return each.device == machine().current && first >= each.data && first + bytes <= each.data + each.bytes;
+    return each.device == machine().current && first >= each.data &&
+           first + bytes <= each.data + each.bytes;
   });
 }
 

@@ -50,7 +50,9 @@ bool release(void* data);
 
 // Whether that many bytes lie within one allocation of the current device.
 bool is_on_device(const void* data, std::size_t bytes);
-inline bool holds_floats(const void* data, std::int64_t count) { return is_on_device(data, count * sizeof(float)); }
+inline bool holds_floats(const void* data, std::int64_t count) {
+  return is_on_device(data, count * sizeof(float));
+}
 
 // False unless the stream is the current device's.
 bool enqueue(cudaStream_t stream, const std::string& kind, std::function<void()> run);

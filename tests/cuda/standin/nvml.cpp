@@ -26,9 +26,15 @@ int nvmlDeviceGetHandleByPciBusId_v2(const char* /*address*/, void** device) {
   return is_initialized ? 0 : kUninitialized;
 }
 
-int nvmlSystemGetDriverVersion(char* version, unsigned length) { return std::snprintf(version, length, "0.1") < 0 ? 1 : 0; }
-int nvmlDeviceGetClockInfo(void* /*device*/, int clock, unsigned* megahertz) { return answer(megahertz, 700 * clock); }
-int nvmlDeviceGetMaxClockInfo(void* /*device*/, int clock, unsigned* megahertz) { return answer(megahertz, 900 * clock); }
+int nvmlSystemGetDriverVersion(char* version, unsigned length) {
+  return std::snprintf(version, length, "0.1") < 0 ? 1 : 0;
+}
+int nvmlDeviceGetClockInfo(void* /*device*/, int clock, unsigned* megahertz) {
+  return answer(megahertz, 700 * clock);
+}
+int nvmlDeviceGetMaxClockInfo(void* /*device*/, int clock, unsigned* megahertz) {
+  return answer(megahertz, 900 * clock);
+}
 
 int nvmlDeviceGetCurrentClocksThrottleReasons(void* /*device*/, unsigned long long* reasons) {
   constexpr unsigned long long kIdle = 1;

@@ -20,13 +20,16 @@ cudaError_t status_of(bool is_valid, cudaError_t failure = cudaErrorInvalidValue
   return is_valid ? machine().sticky_error : failure;
 }
 
-cudaError_t device_status(int device) { return status_of(device >= 0 && device < standin::kDevices, cudaErrorInvalidDevice); }
+cudaError_t device_status(int device) {
+  return status_of(device >= 0 && device < standin::kDevices, cudaErrorInvalidDevice);
+}
 
 }  // namespace
 
 const char* cudaGetErrorString(cudaError_t error) {
   if (error == cudaErrorMemoryAllocation) return "out of memory";
-  return error == cudaErrorIllegalAddress ? "an illegal memory access was encountered" : "invalid argument";
+  return error == cudaErrorIllegalAddress ? "an illegal memory access was encountered"
+                                          : "invalid argument";
 }
 
 cudaError_t cudaRuntimeGetVersion(int* version) {
@@ -34,7 +37,9 @@ cudaError_t cudaRuntimeGetVersion(int* version) {
   return cudaSuccess;
 }
 
-cudaError_t cudaDriverGetVersion(int* version) { return cudaRuntimeGetVersion(version); }
+cudaError_t cudaDriverGetVersion(int* version) {
+  return cudaRuntimeGetVersion(version);
+}
 
 cudaError_t cudaGetDeviceCount(int* count) {
   *count = standin::kDevices;
@@ -65,7 +70,9 @@ cudaError_t cudaMalloc(void** data, std::size_t bytes) {
   return status_of(*data != nullptr, cudaErrorMemoryAllocation);
 }
 
-cudaError_t cudaFree(void* data) { return status_of(standin::release(data)); }
+cudaError_t cudaFree(void* data) {
+  return status_of(standin::release(data));
+}
 
 cudaError_t cudaHostAlloc(void** data, std::size_t bytes, unsigned flags) {
   *data = operator new(bytes);
@@ -94,18 +101,23 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream) {
   return cudaSuccess;
 }
 
-cudaError_t cudaStreamSynchronize(cudaStream_t stream) { return standin::drain(stream); }
+cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
+  return standin::drain(stream);
+}
 
-cudaError_t cudaMemcpyAsync(void* target, const void* source, std::size_t bytes, cudaMemcpyKind kind, cudaStream_t stream) {
+cudaError_t cudaMemcpyAsync(void* target, const void* source, std::size_t bytes,
+                            cudaMemcpyKind kind, cudaStream_t stream) {
   const bool goes_in = kind == cudaMemcpyHostToDevice;
-  return status_of((goes_in || kind == cudaMemcpyDeviceToHost) && standin::is_on_device(target, bytes) == goes_in &&
+  return status_of((goes_in || kind == cudaMemcpyDeviceToHost) &&
+                   standin::is_on_device(target, bytes) == goes_in &&
                    standin::is_on_device(source, bytes) != goes_in &&
                    standin::enqueue(stream, "copy", [=] { std::memcpy(target, source, bytes); }));
 }
 
 cudaError_t cudaMemsetAsync(void* data, int value, std::size_t bytes, cudaStream_t stream) {
   const bool fills_l2 = bytes >= standin::kL2Bytes;
-  return status_of(standin::is_on_device(data, bytes) && standin::enqueue(stream, fills_l2 ? "flush" : "memset", [=] {
+  return status_of(standin::is_on_device(data, bytes) &&
+                   standin::enqueue(stream, fills_l2 ? "flush" : "memset", [=] {
                      std::memset(data, value, bytes);
                      if (fills_l2) machine().is_cold = true;
                    }));
@@ -123,8 +135,10 @@ cudaError_t cudaEventDestroy(cudaEvent_t event) {
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
   event->reached_ns.reset();
-  return status_of(event->device == stream->device && standin::enqueue(stream, "event", [=] { event->reached_ns = machine().device_ns; }),
-                   cudaErrorInvalidResourceHandle);
+  return status_of(
+      event->device == stream->device &&
+          standin::enqueue(stream, "event", [=] { event->reached_ns = machine().device_ns; }),
+      cudaErrorInvalidResourceHandle);
 }
 
 cudaError_t cudaEventElapsedTime(float* elapsed_ms, cudaEvent_t start, cudaEvent_t end) {
