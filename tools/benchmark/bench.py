@@ -77,7 +77,11 @@ def set_up(folder: Path) -> Bench:
         shutil.copytree(prefix, copy, symlinks=True)
     opdiff(folder, ["check", bench.library_copy, *QUICK_FORWARD])
 
-    options = ["-DOPDIFF_BUILD_BENCHMARK=ON", "-DOPDIFF_BUILD_TESTS=OFF", f"-DONEDNN_PREFIX={prefix}"]
+    options = [
+        "-DOPDIFF_BUILD_BENCHMARK=ON",
+        "-DOPDIFF_BUILD_TESTS=OFF",
+        f"-DONEDNN_PREFIX={prefix}",
+    ]
     output_of(["cmake", "-S", ROOT, "--preset", "default", "-B", folder / "build", *options])
     targets = ["peer-program", "extra-rows-worker"]
     output_of(["cmake", "--build", folder / "build", "--target", *targets])

@@ -100,7 +100,9 @@ def time_per_call(bench: Bench, index: int) -> Json:
 
     def theirs() -> float:
         entries = json.loads(google_benchmark_run(bench, [case], 0, 3, 0.02))["benchmarks"]
-        return next(float(each["real_time"]) for each in entries if each.get("aggregate_name") == "median")
+        return next(
+            float(each["real_time"]) for each in entries if each.get("aggregate_name") == "median"
+        )
 
     order = [ours, theirs] if index % 2 == 0 else [theirs, ours]
     return {"case": case} | {measure.__name__: measure() for measure in order}
@@ -117,7 +119,7 @@ def worker_start(bench: Bench, _index: int) -> Json:
         start_s = time.monotonic()
         pid = os.posix_spawn(
             bench.worker,
-            [bench.worker],
+            [str(bench.worker)],
             bench.pinning | {"OPDIFF_PROTOCOL": "1"},
             file_actions=[(os.POSIX_SPAWN_DUP2, theirs.fileno(), 3)],
         )

@@ -24,8 +24,16 @@ def read_records(name: str) -> list[Json]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="tools/benchmark/run", description=__doc__)
-    parser.add_argument("--only", nargs="*", choices=EXPERIMENTS, default=list(EXPERIMENTS), help="experiments to run; the others' last records are shown")
-    parser.add_argument("--share", type=float, default=1, help="of each experiment's reports, such as 0.1")
+    parser.add_argument(
+        "--only",
+        nargs="*",
+        choices=EXPERIMENTS,
+        default=list(EXPERIMENTS),
+        help="experiments to run; the others' last records are shown",
+    )
+    parser.add_argument(
+        "--share", type=float, default=1, help="of each experiment's reports, such as 0.1"
+    )
     parser.add_argument("--resume", action="store_true", help="add to the records of the last run")
     arguments = parser.parse_args()
 

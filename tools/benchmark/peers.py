@@ -17,7 +17,9 @@ OUR_FLOOR = 0.03
 Finding = tuple[float, bool]
 
 
-def google_benchmark_run(bench: Bench, cases: list[str], delay: float, repetitions: int, seconds: float) -> str:
+def google_benchmark_run(
+    bench: Bench, cases: list[str], delay: float, repetitions: int, seconds: float
+) -> str:
     flags = [
         f"--benchmark_repetitions={repetitions}",
         f"--benchmark_min_time={seconds}",
@@ -39,7 +41,9 @@ def google_benchmark(bench: Bench, delay: float, row_s: float) -> list[Finding]:
     files = [bench.folder / name for name in ("base.json", "new.json", "difference.json")]
     # It overshoots its minimum time by about 40%.
     for file, side_delay in zip(files, (0, delay), strict=False):
-        file.write_text(google_benchmark_run(bench, bench.cases, side_delay, 9, row_s / 2 / 9 / 1.4))
+        file.write_text(
+            google_benchmark_run(bench, bench.cases, side_delay, 9, row_s / 2 / 9 / 1.4)
+        )
     output_of([sys.executable, COMPARE_PY, "-d", files[2], "benchmarks", files[0], files[1]])
     entries = {entry["name"]: entry for entry in json.loads(files[2].read_text())}
     return [

@@ -15,7 +15,9 @@ FLAGS = ("slower", "faster")
 
 
 def table(header: list[str], lines: list[list[str]]) -> str:
-    return "".join(f"| {' | '.join(cells)} |\n" for cells in [header, ["---"] * len(header), *lines])
+    return "".join(
+        f"| {' | '.join(cells)} |\n" for cells in [header, ["---"] * len(header), *lines]
+    )
 
 
 def rows_of(reports: list[Json]) -> list[Json]:
@@ -50,7 +52,11 @@ def call_time_pairs(records: list[Json]) -> list[tuple[str, float, float]]:
     for record in records:
         by_case.setdefault(record["case"], []).append(record)
     return [
-        (case, median(pair["theirs"] for pair in pairs), median(pair["ours"] / pair["theirs"] for pair in pairs))
+        (
+            case,
+            median(pair["theirs"] for pair in pairs),
+            median(pair["ours"] / pair["theirs"] for pair in pairs),
+        )
         for case, pairs in by_case.items()
     ]
 
@@ -96,11 +102,36 @@ def worker_start(records: list[Json]) -> str:
 
 TARGETS: list[tuple[str, str, str, Callable[[list[Json]], str]]] = [
     ("unchanged", "Same-build reports with a false alarm", "at most 1% of 300", false_alarms),
-    ("five_percent", "+5% found at threshold 3%", "95% in 0.5 s a row", lambda reports: share_within(reports, "slower", 0.5)),
-    ("two_percent", "+2% found at threshold 1%", "90% in 3 s a row", lambda reports: share_within(reports, "slower", 3)),
-    ("unchanged", "No change shown `same` at threshold 3%", "95% in 1 s a row", lambda reports: share_within(reports, "same", 1)),
-    ("time_per_call", "Time per call against Google Benchmark", "within 3%, or 50 ns", call_time_agreement),
-    ("default_suite", "`default`: 90% of rows decided, with the largest two", "a third of 25 + 100 calls a side", default_suite),
+    (
+        "five_percent",
+        "+5% found at threshold 3%",
+        "95% in 0.5 s a row",
+        lambda reports: share_within(reports, "slower", 0.5),
+    ),
+    (
+        "two_percent",
+        "+2% found at threshold 1%",
+        "90% in 3 s a row",
+        lambda reports: share_within(reports, "slower", 3),
+    ),
+    (
+        "unchanged",
+        "No change shown `same` at threshold 3%",
+        "95% in 1 s a row",
+        lambda reports: share_within(reports, "same", 1),
+    ),
+    (
+        "time_per_call",
+        "Time per call against Google Benchmark",
+        "within 3%, or 50 ns",
+        call_time_agreement,
+    ),
+    (
+        "default_suite",
+        "`default`: 90% of rows decided, with the largest two",
+        "a third of 25 + 100 calls a side",
+        default_suite,
+    ),
     ("worker_start", "Start of a native worker", "15 ms", worker_start),
     ("extra_rows", "A product with 5% more rows", "found", extra_rows),
     ("under_load", "Same-build reports beside a bursty load", "none false", under_load),
@@ -123,10 +154,17 @@ def rules() -> list[Rule]:
             peer.name,
             floor,
             as_shipped,
-            lambda record: [verdict_of(peer, each, as_shipped) for each in record[peer.name]["findings"]],
+            lambda record: [
+                verdict_of(peer, each, as_shipped) for each in record[peer.name]["findings"]
+            ],
         )
 
-    ours = Rule("opdiff", "3%, as shipped", True, lambda record: [row["verdict"] for row in record["opdiff"]["rows"]])
+    ours = Rule(
+        "opdiff",
+        "3%, as shipped",
+        True,
+        lambda record: [row["verdict"] for row in record["opdiff"]["rows"]],
+    )
     return [ours] + [
         of_peer(index, as_shipped)
         for index, peer in enumerate(PEERS)
@@ -187,7 +225,13 @@ def draw_chart(records: list[Json], file: Path) -> None:
         panel.set_title("Floors as shipped" if as_shipped else "Peers' floors lowered to 3%")
         panel.set_xlabel("True slowdown (%)")
         panel.grid(alpha=0.3)
-        panel.legend(title="Same-build reports with a false alarm", loc="upper center", bbox_to_anchor=(0.5, -0.15), ncols=2, frameon=False)
+        panel.legend(
+            title="Same-build reports with a false alarm",
+            loc="upper center",
+            bbox_to_anchor=(0.5, -0.15),
+            ncols=2,
+            frameon=False,
+        )
     panels[0].set_ylabel("Rows flagged slower (%)")
     figure.savefig(file, dpi=110, metadata={"Software": None})
 

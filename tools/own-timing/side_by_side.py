@@ -23,7 +23,9 @@ PAIRS = [
 
 
 def run(command: list[str | Path], environment: dict[str, str]) -> None:
-    done = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True, check=False)
+    done = subprocess.run(
+        command, env=os.environ | environment, capture_output=True, text=True, check=False
+    )
     if done.returncode != 0:
         raise SystemExit(f"{' '.join(map(str, command))} failed:\n{done.stderr}")
 
@@ -31,16 +33,33 @@ def run(command: list[str | Path], environment: dict[str, str]) -> None:
 def opdiff_report(pair: tuple[str, str], folder: Path) -> Any:
     """Of one round, so that the library's own script follows closely."""
     cases = [f"--case={case}" for case in CASES.values()]
-    options: list[str | Path] = ["--budget", "1ms", "--db", folder / "db", "-o", folder / "ours.json"]
+    options: list[str | Path] = [
+        "--budget",
+        "1ms",
+        "--db",
+        folder / "db",
+        "-o",
+        folder / "ours.json",
+    ]
     run([HERE.parents[1] / "build/bin/opdiff", "compare", *pair, *cases, *options], {})
     return json.loads((folder / "ours.json").read_text())
 
 
 def own_times_ns(build: Any, folder: Path) -> Any:
     library = Path(build["library"])
-    python = next((each / "bin/python" for each in library.parents if (each / "bin/python").exists() and "python" in build["details"]), Path(sys.executable))
+    python = next(
+        (
+            each / "bin/python"
+            for each in library.parents
+            if (each / "bin/python").exists() and "python" in build["details"]
+        ),
+        Path(sys.executable),
+    )
     script = HERE / f"time_{build['backend']}.py"
-    run([python, "-B", script, folder / "own.json", library], {"OMP_NUM_THREADS": str(build["threads"])})
+    run(
+        [python, "-B", script, folder / "own.json", library],
+        {"OMP_NUM_THREADS": str(build["threads"])},
+    )
     return json.loads((folder / "own.json").read_text())
 
 
@@ -51,7 +70,9 @@ def main() -> None:
     parser.add_argument("--rows", action="store_true", help="print every row too")
     arguments = parser.parse_args()
 
-    print("| Build | Rows within 10% | opdiff's time against the library's own | Rows further off |")
+    print(
+        "| Build | Rows within 10% | opdiff's time against the library's own | Rows further off |"
+    )
     print("|---|---|---|---|")
     for pair in (each for each in PAIRS if arguments.only in " ".join(each)):
         ratios: dict[str, dict[str, list[float]]] = {name: defaultdict(list) for name in pair}
@@ -59,14 +80,17 @@ def main() -> None:
             with tempfile.TemporaryDirectory() as folder:
                 report = opdiff_report(pair, Path(folder))
                 for name, side in zip(pair, ("base", "new"), strict=True):
-                    ours_ns = {f"{row['op']} {row['pass']}": row[f"{side}_ns"] for row in report["rows"]}
+                    ours_ns = {
+                        f"{row['op']} {row['pass']}": row[f"{side}_ns"] for row in report["rows"]
+                    }
                     for row, ns in own_times_ns(report[side], Path(folder)).items():
                         ratios[name][row].append(ours_ns[row] / ns)
         for name in pair:
             changes = {row: median(each) - 1 for row, each in ratios[name].items()}
             far = [f"{row} {change:+.0%}" for row, change in changes.items() if abs(change) > 0.1]
             spread = f"median {median(changes.values()):+.0%}"
-            print(f"| `{name}` | {len(changes) - len(far)} of {len(changes)} | {spread} | {', '.join(far)} |", flush=True)
+            close = f"{len(changes) - len(far)} of {len(changes)}"
+            print(f"| `{name}` | {close} | {spread} | {', '.join(far)} |", flush=True)
             for row, each in ratios[name].items() if arguments.rows else []:
                 print(f"  {row}: {' '.join(f'{ratio:.2f}' for ratio in each)}", file=sys.stderr)
 

@@ -52,7 +52,9 @@ def time_passes_ns(op: str) -> tuple[float, float]:
     with mx.autograd.record():
         output = function(*inputs, **OPTIONS.get(op, {}))
     incoming = mx.nd.array(values(output.shape))
-    return forward_ns, profiled_ns(f"_backward_{op}", lambda: output.backward(incoming, retain_graph=True))
+    return forward_ns, profiled_ns(
+        f"_backward_{op}", lambda: output.backward(incoming, retain_graph=True)
+    )
 
 
 mx.profiler.set_config(profile_imperative=True, aggregate_stats=True, filename="/dev/null")

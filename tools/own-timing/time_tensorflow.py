@@ -8,9 +8,15 @@ import tensorflow as tf
 from workloads import SHAPES, report, timeit_ns, values
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {
-    "BatchNorm": lambda x, gamma, beta: tf.compat.v1.nn.fused_batch_norm(x, gamma, beta, data_format="NCHW")[0],
-    "Pooling": lambda x: tf.transpose(tf.nn.max_pool2d(tf.transpose(x, [0, 2, 3, 1]), 3, 2, "VALID"), [0, 3, 1, 2]),
-    "FullyConnected": lambda x, weight, bias: tf.nn.bias_add(tf.matmul(x, weight, transpose_b=True), bias),
+    "BatchNorm": lambda x, gamma, beta: tf.compat.v1.nn.fused_batch_norm(
+        x, gamma, beta, data_format="NCHW"
+    )[0],
+    "Pooling": lambda x: tf.transpose(
+        tf.nn.max_pool2d(tf.transpose(x, [0, 2, 3, 1]), 3, 2, "VALID"), [0, 3, 1, 2]
+    ),
+    "FullyConnected": lambda x, weight, bias: tf.nn.bias_add(
+        tf.matmul(x, weight, transpose_b=True), bias
+    ),
     "dot": tf.matmul,
     "batch_dot": tf.matmul,
     "broadcast_mul": tf.multiply,

@@ -31,7 +31,9 @@ def time_passes_ns(op: str) -> tuple[float, float]:
     forward_ns = timer_ns(lambda: FUNCTIONS[op](*inputs))
     output = FUNCTIONS[op](*(each.requires_grad_() for each in inputs))
     incoming = torch.tensor(values(output.shape))
-    return forward_ns, timer_ns(lambda: torch.autograd.grad(output, inputs, incoming, retain_graph=True))
+    return forward_ns, timer_ns(
+        lambda: torch.autograd.grad(output, inputs, incoming, retain_graph=True)
+    )
 
 
 report(time_passes_ns, list(FUNCTIONS))

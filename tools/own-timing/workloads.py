@@ -47,6 +47,10 @@ def timeit_ns(call: Callable[[], Any]) -> float:
 
 def report(time_passes_ns: Callable[[str], tuple[float, float]], operators: list[str]) -> None:
     """Into the file that the first argument names, since libraries print."""
-    times_ns = {f"{op} {name}": ns for op in operators for name, ns in zip(("forward", "backward"), time_passes_ns(op), strict=True)}
+    times_ns = {
+        f"{op} {name}": ns
+        for op in operators
+        for name, ns in zip(("forward", "backward"), time_passes_ns(op), strict=True)
+    }
     with open(sys.argv[1], "w") as file:
         json.dump(times_ns, file)

@@ -32,20 +32,29 @@ def in_sequence(data: Array, steps: list[tuple[str, Function]]) -> Computation:
             tensor = function(tensor)
         return tensor
 
-    return Computation(" + ".join(name for name, _ in steps), [data], each_in_turn if len(steps) > 1 else functions[0])
+    return Computation(
+        " + ".join(name for name, _ in steps),
+        [data],
+        each_in_turn if len(steps) > 1 else functions[0],
+    )
 
 
 def dot(framework: Framework, call: Call) -> Computation:
     lhs, rhs = call.inputs[:2]
     transpose_a, transpose_b = call.flag("transpose_a"), call.flag("transpose_b")
     k = lhs.shape[0 if transpose_a else -1]
-    matrices = [lhs.reshape((k, -1) if transpose_a else (-1, k)), rhs.reshape((-1, k) if transpose_b else (k, -1))]
+    matrices: list[Array] = [
+        lhs.reshape((k, -1) if transpose_a else (-1, k)),
+        rhs.reshape((-1, k) if transpose_b else (k, -1)),
+    ]
     return Computation("matmul", matrices, framework.matmul(transpose_a, transpose_b))
 
 
 def batch_dot(framework: Framework, call: Call) -> Computation:
     batches = [each.reshape(-1, *each.shape[-2:]) for each in call.inputs[:2]]
-    return Computation("matmul", batches, framework.matmul(call.flag("transpose_a"), call.flag("transpose_b")))
+    return Computation(
+        "matmul", batches, framework.matmul(call.flag("transpose_a"), call.flag("transpose_b"))
+    )
 
 
 def fully_connected(framework: Framework, call: Call) -> Computation:
@@ -82,7 +91,9 @@ def batch_norm(framework: Framework, call: Call) -> Computation:
 
     channel_mean = framework.mean((0, 2, 3))
 
-    def with_statistics(x: Tensor, scale: Tensor, shift: Tensor, mean: Tensor, variance: Tensor) -> list[Tensor]:
+    def with_statistics(
+        x: Tensor, scale: Tensor, shift: Tensor, mean: Tensor, variance: Tensor
+    ) -> list[Tensor]:
         output = normalise(x, scale, shift, mean, variance)
         if is_training:
             mean = channel_mean(x)
@@ -92,14 +103,20 @@ def batch_norm(framework: Framework, call: Call) -> Computation:
     return Computation("batch_norm + mean", arguments, with_statistics)
 
 
-def window_steps(framework: Framework, axes: list[WindowAxis], kind: str, counts_padding: bool) -> list[tuple[str, Function]]:
-    """For max, avg or sum. Padding that the framework cannot do within its pooling is a step of its own."""
+def window_steps(
+    framework: Framework, axes: list[WindowAxis], kind: str, counts_padding: bool
+) -> list[tuple[str, Function]]:
+    """For max, avg or sum. A padding that the framework's pooling lacks is a step of its own."""
     kernel, stride, pad = zip(*((axis.kernel, axis.stride, axis.pad) for axis in axes), strict=True)
     is_max = kind == "max"
     name = "max_pool" if is_max else "avg_pool"
-    is_native = all(axis.has_usual_padding for axis in axes) and (framework.pads_windows or not any(pad))
+    is_native = all(axis.has_usual_padding for axis in axes) and (
+        framework.pads_windows or not any(pad)
+    )
     if is_native:
-        steps = [(name, framework.pool(is_max, kernel, stride, pad, counts_padding or kind == "sum"))]
+        steps = [
+            (name, framework.pool(is_max, kernel, stride, pad, counts_padding or kind == "sum"))
+        ]
     else:
         widths = [(0, 0), (0, 0), *((axis.pad, axis.reach) for axis in axes)]
         steps = [
@@ -110,7 +127,9 @@ def window_steps(framework: Framework, axes: list[WindowAxis], kind: str, counts
     if kind == "sum":
         steps.append(("multiply", lambda tensor: tensor * float(size)))
     elif kind == "avg" and not is_native:
-        divisors = functools.reduce(np.multiply.outer, [axis.divisors(counts_padding) for axis in axes])
+        divisors = functools.reduce(
+            np.multiply.outer, [axis.divisors(counts_padding) for axis in axes]
+        )
         if np.any(divisors != size):
             factors = framework.wrap(np.asarray(size / divisors, np.float32))
             steps.append(("multiply", lambda tensor: tensor * factors))
@@ -119,9 +138,18 @@ def window_steps(framework: Framework, axes: list[WindowAxis], kind: str, counts
 
 def pooling(framework: Framework, call: Call) -> Computation:
     kind = call.params["pool_type"]
-    steps = window_steps(framework, window_axes(call), "sum" if kind == "lp" else kind, call.flag("count_include_pad"))
+    steps = window_steps(
+        framework,
+        window_axes(call),
+        "sum" if kind == "lp" else kind,
+        call.flag("count_include_pad"),
+    )
     if (power := float(call.params.get("p_value", 1))) != 1:
-        steps = [("pow", lambda tensor: tensor**power), *steps, ("pow", lambda tensor: tensor ** (1 / power))]
+        steps = [
+            ("pow", lambda tensor: tensor**power),
+            *steps,
+            ("pow", lambda tensor: tensor ** (1 / power)),
+        ]
     return in_sequence(call.inputs[0], steps)
 
 

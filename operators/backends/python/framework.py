@@ -6,11 +6,17 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any
 
-from protocol import Array, Shape
+from protocol import Array, Shape, UnsupportedError
 
 # The framework's own. All have the arithmetic operators.
 Tensor = Any
 Function = Callable[..., Tensor]
+
+
+def missing_gpu(name: str, gpu: int) -> UnsupportedError:
+    return UnsupportedError(
+        f"this {name} finds no cuda:{gpu}; check nvidia-smi, and that it is a CUDA build"
+    )
 
 
 class Framework(ABC):
@@ -38,14 +44,16 @@ class Framework(ABC):
     def wait_for_gpu(self) -> None: ...
 
     def gpu_time_ns(self, _function: Function, _calls: int) -> int | None:
-        """Makes the calls and gives their time on the GPU's own clock, if it has a way to read that."""
+        """Makes the calls and gives their time on the GPU's own clock, if it can read that."""
         return None
 
     @abstractmethod
     def allow_tf32(self, is_allowed: bool) -> None: ...
 
     @abstractmethod
-    def gradients(self, forward: Function, arguments: list[Tensor], count: int, grad_output: Array) -> Function:
+    def gradients(
+        self, forward: Function, arguments: list[Tensor], count: int, grad_output: Array
+    ) -> Function:
         """Runs forward once. The result gives the gradients of the first `count` arguments."""
 
     @abstractmethod
@@ -58,10 +66,12 @@ class Framework(ABC):
 
     @abstractmethod
     def batch_norm(self, is_training: bool, momentum: float, eps: float) -> Function:
-        """Of NCHW data, gamma, beta, and the moving mean and variance, whose weight is `momentum`."""
+        """Of NCHW data, gamma, beta, and the moving mean and variance, weighted by `momentum`."""
 
     @abstractmethod
-    def pool(self, is_max: bool, kernel: Shape, stride: Shape, pad: Shape, counts_padding: bool) -> Function:
+    def pool(
+        self, is_max: bool, kernel: Shape, stride: Shape, pad: Shape, counts_padding: bool
+    ) -> Function:
         """The maximum or the average of each whole window, with the channels on the second axis."""
 
     @abstractmethod

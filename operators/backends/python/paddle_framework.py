@@ -8,8 +8,8 @@ import paddle
 from paddle.base import core, libpaddle
 from paddle.nn import functional
 
-from framework import Framework, Function, Tensor
-from protocol import Array, Shape, UnsupportedError
+from framework import Framework, Function, Tensor, missing_gpu
+from protocol import Array, Shape
 
 
 class Adapter(Framework):
@@ -21,13 +21,17 @@ class Adapter(Framework):
         self.details = {"commit": paddle.version.commit}
         core.set_num_threads(self.threads)
         if gpu is not None and gpu >= paddle.device.cuda.device_count():
-            raise UnsupportedError(f"this paddle finds no cuda:{gpu}; check nvidia-smi, and that it is a CUDA build")
+            raise missing_gpu("paddle", gpu)
         paddle.set_device("cpu" if gpu is None else f"gpu:{gpu}")
         if gpu is not None:
             self.details["gpu"] = paddle.device.cuda.get_device_name(gpu)
 
     def wrap(self, array: Array, needs_gradient: bool = False) -> Tensor:
-        tensor = paddle.utils.dlpack.from_dlpack(array.__dlpack__()) if self.gpu is None else paddle.to_tensor(array)
+        tensor = (
+            paddle.utils.dlpack.from_dlpack(array.__dlpack__())
+            if self.gpu is None
+            else paddle.to_tensor(array)
+        )
         tensor.stop_gradient = not needs_gradient
         return tensor
 
@@ -42,10 +46,14 @@ class Adapter(Framework):
             core.set_cublas_switch(is_allowed)
             core.set_cudnn_switch(is_allowed)
 
-    def gradients(self, forward: Function, arguments: list[Tensor], count: int, grad_output: Array) -> Function:
+    def gradients(
+        self, forward: Function, arguments: list[Tensor], count: int, grad_output: Array
+    ) -> Function:
         output = forward(*arguments)
         incoming = self.wrap(grad_output.reshape(output.shape))
-        return functools.partial(paddle.grad, output, arguments[:count], incoming, retain_graph=True)
+        return functools.partial(
+            paddle.grad, output, arguments[:count], incoming, retain_graph=True
+        )
 
     def matmul(self, transpose_a: bool, transpose_b: bool) -> Function:
         return functools.partial(paddle.matmul, transpose_x=transpose_a, transpose_y=transpose_b)
@@ -55,15 +63,23 @@ class Adapter(Framework):
         return lambda data, weight, bias: paddle.matmul(data, weight, transpose_y=True) + bias
 
     def batch_norm(self, is_training: bool, momentum: float, eps: float) -> Function:
-        return lambda x, gamma, beta, mean, variance: functional.batch_norm(x, mean, variance, gamma, beta, is_training, momentum, eps)
+        return lambda x, gamma, beta, mean, variance: functional.batch_norm(
+            x, mean, variance, gamma, beta, is_training, momentum, eps
+        )
 
-    def pool(self, is_max: bool, kernel: Shape, stride: Shape, pad: Shape, counts_padding: bool) -> Function:
+    def pool(
+        self, is_max: bool, kernel: Shape, stride: Shape, pad: Shape, counts_padding: bool
+    ) -> Function:
         function = getattr(functional, f"{'max' if is_max else 'avg'}_pool{len(kernel)}d")
         options = {} if is_max else {"exclusive": not counts_padding}
-        return functools.partial(function, kernel_size=list(kernel), stride=list(stride), padding=list(pad), **options)
+        return functools.partial(
+            function, kernel_size=list(kernel), stride=list(stride), padding=list(pad), **options
+        )
 
     def pad(self, widths: list[tuple[int, int]], value: float) -> Function:
-        return functools.partial(functional.pad, pad=[width for pair in widths for width in pair], value=float(value))
+        return functools.partial(
+            functional.pad, pad=[width for pair in widths for width in pair], value=float(value)
+        )
 
     def log_softmax(self, axis: int) -> Function:
         return functools.partial(functional.log_softmax, axis=axis)

@@ -45,11 +45,18 @@ class Prepared:
         framework.allow_tf32(call.params.get("precision") == "tf32")
         self.computation = COMPUTATIONS[call.op](framework, call)
         gradient_count = len(call.outputs) if call.is_backward else 0
-        arguments = [framework.wrap(array, index < gradient_count) for index, array in enumerate(self.computation.arguments)]
+        arguments = [
+            framework.wrap(array, index < gradient_count)
+            for index, array in enumerate(self.computation.arguments)
+        ]
         self.results: Tensor = None
-        self.compute: Callable[[], Tensor] = functools.partial(self.computation.function, *arguments)
+        self.compute: Callable[[], Tensor] = functools.partial(
+            self.computation.function, *arguments
+        )
         if call.is_backward:
-            self.compute = framework.gradients(self.computation.function, arguments, gradient_count, call.inputs[-1])
+            self.compute = framework.gradients(
+                self.computation.function, arguments, gradient_count, call.inputs[-1]
+            )
 
     def download(self) -> None:
         results = self.results if isinstance(self.results, list | tuple) else [self.results]
@@ -116,4 +123,7 @@ class Prepared:
 
         self.make_calls(int(request["warmup"]), timing)
         calls, is_cold = int(request["calls"]), request["cold"] == "1"
-        return [sum(cold_call_ns() for _ in range(calls)) if is_cold else time_calls_ns(calls) for _ in range(int(request["batches"]))]
+        return [
+            sum(cold_call_ns() for _ in range(calls)) if is_cold else time_calls_ns(calls)
+            for _ in range(int(request["batches"]))
+        ]

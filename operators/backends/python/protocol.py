@@ -49,7 +49,9 @@ def encode(message: Message) -> bytes:
 
 def decode(line: bytes) -> Message:
     verb, *words = line.decode().split()
-    return Message(verb, [(name, unquote(value)) for name, _, value in (word.partition("=") for word in words)])
+    return Message(
+        verb, [(name, unquote(value)) for name, _, value in (word.partition("=") for word in words)]
+    )
 
 
 def parse_shape(text: str) -> Shape:
@@ -66,10 +68,17 @@ class Mapping:
     def __init__(self, fd: int, offset: int, shape: Shape, typestr: str = "<f4") -> None:
         self.size = math.prod(shape) * np.dtype(typestr).itemsize
         protection = mmap.PROT_READ | (mmap.PROT_WRITE if fd == OUTPUTS_FD else 0)
-        self.address = LIBC.mmap(None, self.size, protection, mmap.MAP_SHARED | MAP_POPULATE, fd, offset)
+        self.address = LIBC.mmap(
+            None, self.size, protection, mmap.MAP_SHARED | MAP_POPULATE, fd, offset
+        )
         if self.address == ctypes.c_void_p(-1).value:
             raise OSError(ctypes.get_errno(), "cannot map a tensor")
-        self.__array_interface__ = {"version": 3, "shape": shape, "typestr": typestr, "data": (self.address, False)}
+        self.__array_interface__ = {
+            "version": 3,
+            "shape": shape,
+            "typestr": typestr,
+            "data": (self.address, False),
+        }
 
     def __del__(self) -> None:
         LIBC.munmap(self.address, self.size)
@@ -99,7 +108,10 @@ def read_call(message: Message, tensors: dict[str, Array]) -> Call:
     return Call(
         op,
         message["pass"] == "backward",
-        {name: value for name, _, value in (each.partition("=") for each in assignments.split(","))},
+        {
+            name: value
+            for name, _, value in (each.partition("=") for each in assignments.split(","))
+        },
         [tensors[name] for name in message.every("input")],
         [tensors[name] for name in message.every("output")],
     )

@@ -7,8 +7,8 @@ from typing import Any
 import tensorflow as tf
 from tensorflow.python import _pywrap_tensorflow_internal
 
-from framework import Framework, Function, Tensor
-from protocol import Array, Shape, UnsupportedError
+from framework import Framework, Function, Tensor, missing_gpu
+from protocol import Array, Shape
 
 # TensorFlow computes in place only on memory that is aligned like its own.
 ALIGNMENT = 64
@@ -31,10 +31,12 @@ class Adapter(Framework):
         tf.config.set_visible_devices(chosen, "GPU")
         if gpu is not None:
             if not chosen:
-                raise UnsupportedError(f"this tensorflow finds no cuda:{gpu}; check nvidia-smi, and that it is a CUDA build")
+                raise missing_gpu("tensorflow", gpu)
             # By default it takes all of the GPU's memory, and the other side needs some.
             tf.config.experimental.set_memory_growth(chosen[0], True)
-            self.details["gpu"] = tf.config.experimental.get_device_details(chosen[0]).get("device_name", "")
+            self.details["gpu"] = tf.config.experimental.get_device_details(chosen[0]).get(
+                "device_name", ""
+            )
         tf.ones(2) * 2  # starts the runtime
 
     def wrap(self, array: Array, needs_gradient: bool = False) -> Tensor:
@@ -51,7 +53,9 @@ class Adapter(Framework):
     def allow_tf32(self, is_allowed: bool) -> None:
         tf.config.experimental.enable_tensor_float_32_execution(is_allowed)
 
-    def gradients(self, forward: Function, arguments: list[Tensor], count: int, grad_output: Array) -> Function:
+    def gradients(
+        self, forward: Function, arguments: list[Tensor], count: int, grad_output: Array
+    ) -> Function:
         with tf.GradientTape(persistent=True) as tape:
             tape.watch(arguments[:count])
             output = forward(*arguments)
@@ -62,20 +66,31 @@ class Adapter(Framework):
         return functools.partial(tf.linalg.matmul, transpose_a=transpose_a, transpose_b=transpose_b)
 
     def linear(self) -> Function:
-        return lambda data, weight, bias: tf.nn.bias_add(tf.linalg.matmul(data, weight, transpose_b=True), bias)
+        return lambda data, weight, bias: tf.nn.bias_add(
+            tf.linalg.matmul(data, weight, transpose_b=True), bias
+        )
 
     def batch_norm(self, is_training: bool, momentum: float, eps: float) -> Function:
-        options = {"epsilon": eps, "exponential_avg_factor": 1 - momentum, "data_format": "NCHW", "is_training": is_training}
+        options = {
+            "epsilon": eps,
+            "exponential_avg_factor": 1 - momentum,
+            "data_format": "NCHW",
+            "is_training": is_training,
+        }
         return lambda x, gamma, beta, mean, variance: tf.raw_ops.FusedBatchNormV3(
             x=x, scale=gamma, offset=beta, mean=mean, variance=variance, **options
         )[0]
 
-    def pool(self, is_max: bool, kernel: Shape, stride: Shape, pad: Shape, counts_padding: bool) -> Function:
+    def pool(
+        self, is_max: bool, kernel: Shape, stride: Shape, pad: Shape, counts_padding: bool
+    ) -> Function:
         """Its CPU kernels want the channels last, so as in Keras there is a transpose each way."""
         function = tf.nn.max_pool if is_max else tf.nn.avg_pool
         spatial = range(1, len(kernel) + 1)
         to_last, to_second = [0, *(axis + 1 for axis in spatial), 1], [0, len(kernel) + 1, *spatial]
-        return lambda data: tf.transpose(function(tf.transpose(data, to_last), kernel, stride, "VALID"), to_second)
+        return lambda data: tf.transpose(
+            function(tf.transpose(data, to_last), kernel, stride, "VALID"), to_second
+        )
 
     def pad(self, widths: list[tuple[int, int]], value: float) -> Function:
         return functools.partial(tf.pad, paddings=tf.constant(widths), constant_values=value)

@@ -7,9 +7,8 @@ from typing import Any
 import torch
 from torch.nn import functional
 
-from framework import Framework, Function, Tensor
-from protocol import Array, Shape, UnsupportedError
-
+from framework import Framework, Function, Tensor, missing_gpu
+from protocol import Array, Shape
 
 # The stream is held while calls are queued, to keep their launching out of the time.
 MOST_HELD_CALLS = 16
@@ -20,7 +19,9 @@ def pin_helper_threads() -> None:
     """As in the SDK: OpenMP's threads get a CPU each, and the main thread keeps its mask."""
     torch.ones(1 << 18).exp()
     cpus = sorted(os.sched_getaffinity(0))[1:]
-    helpers = [thread for thread in map(int, os.listdir("/proc/self/task")) if thread != os.getpid()]
+    helpers = [
+        thread for thread in map(int, os.listdir("/proc/self/task")) if thread != os.getpid()
+    ]
     for index, thread in enumerate(helpers if cpus else []):
         os.sched_setaffinity(thread, {cpus[index % len(cpus)]})
 
@@ -36,9 +37,12 @@ class Adapter(Framework):
             pin_helper_threads()
             return
         if gpu >= torch.cuda.device_count():
-            raise UnsupportedError(f"this torch finds no cuda:{gpu}; check nvidia-smi, and that it is a CUDA build")
+            raise missing_gpu("torch", gpu)
         torch.cuda.set_device(gpu)
-        self.details |= {"gpu": torch.cuda.get_device_name(), "cudnn": str(torch.backends.cudnn.version())}
+        self.details |= {
+            "gpu": torch.cuda.get_device_name(),
+            "cudnn": str(torch.backends.cudnn.version()),
+        }
 
     def wrap(self, array: Array, needs_gradient: bool = False) -> Tensor:
         tensor = torch.from_numpy(array)
@@ -68,10 +72,14 @@ class Adapter(Framework):
         if self.gpu is not None:
             torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = is_allowed
 
-    def gradients(self, forward: Function, arguments: list[Tensor], count: int, grad_output: Array) -> Function:
+    def gradients(
+        self, forward: Function, arguments: list[Tensor], count: int, grad_output: Array
+    ) -> Function:
         output = forward(*arguments)
         incoming = self.wrap(grad_output.reshape(output.shape))
-        return functools.partial(torch.autograd.grad, output, arguments[:count], incoming, retain_graph=True)
+        return functools.partial(
+            torch.autograd.grad, output, arguments[:count], incoming, retain_graph=True
+        )
 
     def matmul(self, transpose_a: bool, transpose_b: bool) -> Function:
         return lambda a, b: torch.matmul(a.mT if transpose_a else a, b.mT if transpose_b else b)
@@ -83,13 +91,19 @@ class Adapter(Framework):
         # functional.batch_norm calls this, after refusing channels of one element.
         return lambda *tensors: torch.batch_norm(*tensors, is_training, 1 - momentum, eps, True)
 
-    def pool(self, is_max: bool, kernel: Shape, stride: Shape, pad: Shape, counts_padding: bool) -> Function:
+    def pool(
+        self, is_max: bool, kernel: Shape, stride: Shape, pad: Shape, counts_padding: bool
+    ) -> Function:
         function = getattr(functional, f"{'max' if is_max else 'avg'}_pool{len(kernel)}d")
         options = {} if is_max else {"count_include_pad": counts_padding}
-        return functools.partial(function, kernel_size=kernel, stride=stride, padding=pad, **options)
+        return functools.partial(
+            function, kernel_size=kernel, stride=stride, padding=pad, **options
+        )
 
     def pad(self, widths: list[tuple[int, int]], value: float) -> Function:
-        return functools.partial(functional.pad, pad=[width for pair in reversed(widths) for width in pair], value=value)
+        return functools.partial(
+            functional.pad, pad=[width for pair in reversed(widths) for width in pair], value=value
+        )
 
     def log_softmax(self, axis: int) -> Function:
         return functools.partial(torch.log_softmax, dim=axis)

@@ -31,7 +31,9 @@ class WindowAxis:
         """Of each window's average. An overhang beyond the padding never counts."""
         counted = self.pad if counts_padding else 0
         starts = np.arange(self.windows) * self.stride - self.pad
-        lengths = np.minimum(starts + self.kernel, self.length + counted) - np.maximum(starts, -counted)
+        lengths = np.minimum(starts + self.kernel, self.length + counted) - np.maximum(
+            starts, -counted
+        )
         return np.asarray(lengths, np.float32)
 
 
@@ -40,6 +42,12 @@ def window_axes(call: Call) -> list[WindowAxis]:
     windows = (call.inputs[-1] if call.is_backward else call.outputs[0]).shape[2:]
     kernel, stride, pad = (
         parse_shape(call.params[name]) if name in call.params else otherwise
-        for name, otherwise in [("kernel", lengths), ("stride", (1,) * len(lengths)), ("pad", (0,) * len(lengths))]
+        for name, otherwise in [
+            ("kernel", lengths),
+            ("stride", (1,) * len(lengths)),
+            ("pad", (0,) * len(lengths)),
+        ]
     )
-    return [WindowAxis(*numbers) for numbers in zip(lengths, kernel, stride, pad, windows, strict=True)]
+    return [
+        WindowAxis(*numbers) for numbers in zip(lengths, kernel, stride, pad, windows, strict=True)
+    ]

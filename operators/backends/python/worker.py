@@ -28,14 +28,21 @@ def load_framework(name: str, device: str) -> Framework:
     try:
         module = importlib.import_module(f"{name}_framework")
     except ModuleNotFoundError as error:
-        raise UnsupportedError(f"{sys.executable} has no module {error.name}; install it there") from error
+        raise UnsupportedError(
+            f"{sys.executable} has no module {error.name}; install it there"
+        ) from error
     framework: Framework = module.Adapter(int(ordinal or 0) if kind == "cuda" else None)
     return framework
 
 
 def loaded_files() -> list[str]:
-    mappings = [line.split(maxsplit=5) for line in Path("/proc/self/maps").read_text(errors="surrogateescape").splitlines()]
-    return sorted({fields[5] for fields in mappings if "x" in fields[1] and fields[-1].startswith("/")})
+    mappings = [
+        line.split(maxsplit=5)
+        for line in Path("/proc/self/maps").read_text(errors="surrogateescape").splitlines()
+    ]
+    return sorted(
+        {fields[5] for fields in mappings if "x" in fields[1] and fields[-1].startswith("/")}
+    )
 
 
 class Server:
@@ -72,10 +79,16 @@ class Server:
         self.release()
         calls = [message for message in declared if message.verb == "call"]
         if len(calls) != 1 or calls[0]["device"] != self.device:
-            raise UnsupportedError("the Python worker runs one call at a time, on its build's device")
-        tensors = {each["name"]: protocol.map_tensor(each) for each in declared if each.verb == "tensor"}
+            raise UnsupportedError(
+                "the Python worker runs one call at a time, on its build's device"
+            )
+        tensors = {
+            each["name"]: protocol.map_tensor(each) for each in declared if each.verb == "tensor"
+        }
         start_ns = time.perf_counter_ns()
-        self.prepared = Prepared(self.framework, protocol.read_call(calls[0], tensors), self.eviction_library)
+        self.prepared = Prepared(
+            self.framework, protocol.read_call(calls[0], tensors), self.eviction_library
+        )
         is_on_cpu = self.framework.gpu is None
         return Message(
             "ready",
@@ -113,7 +126,9 @@ def reply_or_fault(action: Callable[..., Message], *arguments: Message) -> bytes
     except (UnsupportedError, NotImplementedError) as refusal:
         reply = Message("unsupported", [("reason", refusal)])
     except Exception as error:
-        reply = Message("error", [("reason", f"{type(error).__name__}: {str(error).strip()[:1000]}")])
+        reply = Message(
+            "error", [("reason", f"{type(error).__name__}: {str(error).strip()[:1000]}")]
+        )
     sys.stdout.flush()
     return protocol.encode(reply)
 
