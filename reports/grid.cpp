@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 
 #include "operators/core/text.hpp"
 
@@ -45,12 +46,17 @@ std::string render_grid(const Grid& grid, std::string_view alignment, bool colou
       widths.at(i) = std::max(widths.at(i), width_of(cells[i].text));
     }
   }
+  // A grid that is too wide gives up a space in as many gaps as it must, from the left.
+  const std::size_t width = std::accumulate(widths.begin(), widths.end(), 2 * (widths.size() - 1));
+  std::size_t excess = width > kPageWidth ? width - kPageWidth : 0;
+  std::vector<std::string> gaps(widths.size(), "  ");
+  for (std::size_t i = 1; i + 1 < gaps.size() && excess > 0; ++i, --excess) gaps[i] = " ";
   std::string text;
   for (const auto& cells : grid) {
     std::string line;
     for (std::size_t i = 0; i < cells.size(); ++i) {
       const std::string padding(cells.size() > 1 ? widths[i] - width_of(cells[i].text) : 0, ' ');
-      if (i > 0) line += "  ";
+      if (i > 0) line += gaps[i];
       line += alignment[i] == 'r' ? padding + inked(cells[i], colour)
                                   : inked(cells[i], colour) + padding;
     }

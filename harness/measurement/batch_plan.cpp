@@ -14,6 +14,7 @@ constexpr double kLeastBatchTicks = 1000;
 constexpr double kLeastBatchNs = 50 * kMicrosecondNs;
 constexpr double kSideNs = 3 * kMillisecondNs;
 constexpr int kMostTurns = 16;
+constexpr double kMostThoroughness = 12;
 constexpr double kTunedThreshold = 0.03;
 constexpr double kSwitchNs = 50 * kMicrosecondNs;
 constexpr double kWarmupNs = kMillisecondNs;
@@ -66,6 +67,9 @@ BatchPlan plan_batches(const BatchNeeds& needs) {
   const int persistence = needs.rounds < kPatientRounds       ? 1
                           : needs.rounds < 2 * kPatientRounds ? 2
                                                               : 4;
+  // After a slow start, calls that take as long again add little to a round's cost.
+  const double thoroughness =
+      std::clamp(needs.slow_start_ns / (2 * kSideNs), 1.0, kMostThoroughness);
   if (longest_batch_ns >= kLongCallNs) {
     if (is_lopsided) return plan;
     plan.slice_ns = std::clamp(quickest_ns / 32, kLeastSliceNs, kLongestSliceNs);
@@ -74,7 +78,7 @@ BatchPlan plan_batches(const BatchNeeds& needs) {
   }
   const double turn_ns = longest_batch_ns * (plan.turn_warmup[kBase] > 0 ? 2 : 1);
   const double care = std::clamp(kTunedThreshold / needs.threshold, 0.5, 3.0);
-  const double turns = care * std::min<double>(kSideNs / turn_ns, kMostTurns);
+  const double turns = care * thoroughness * std::min<double>(kSideNs / turn_ns, kMostTurns);
   const int least_turns = turn_ns < kSideNs ? 2 : 2 * persistence;
   plan.turns = std::max(least_turns, 2 * static_cast<int>(std::lround(turns / 2)));
   return plan;

@@ -24,7 +24,8 @@ struct BatchNeeds {
   double threshold = 0.03;
   bool cold = false;
   bool looks_changed = false;
-  int rounds = 0;  // so far
+  int rounds = 0;            // so far
+  double slow_start_ns = 0;  // the row's part of starting the workers, where that takes long
 };
 
 BatchPlan plan_batches(const BatchNeeds& needs);

@@ -22,6 +22,13 @@ Verdict verdict_of_status(Status status) {
   return parse_name<Verdict>(name_of(status), "status");
 }
 
+// Each side's median may come from another round than the other's.
+bool times_contradict_verdict(const Judgement& judgement) {
+  const auto& [base_ns, new_ns] = judgement.call_ns;
+  return !judgement.intermittent && ((judgement.verdict == Verdict::slower && new_ns <= base_ns) ||
+                                     (judgement.verdict == Verdict::faster && new_ns >= base_ns));
+}
+
 void show_judgement(RowResult& result, const Judgement& judgement) {
   if (judgement.log_ratio) result.ratio = std::exp(*judgement.log_ratio);
   result.ratio_low = result.ratio_high = std::nullopt;
@@ -38,6 +45,11 @@ void show_judgement(RowResult& result, const Judgement& judgement) {
   }
   set_note(result, NoteKind::two_modes,
            modes.empty() ? "" : "two modes: " + join(modes, " and ") + " were 1.5x slower or more");
+  set_note(
+      result, NoteKind::drifted,
+      times_contradict_verdict(judgement)
+          ? "the times moved from round to round; trust the speed, which compares within rounds"
+          : "");
   set_note(
       result, NoteKind::intermittent,
       judgement.intermittent

@@ -45,15 +45,16 @@ enum class NoteKind {
   lost_digits,
   intermittent,
   two_modes,
+  drifted,
   failed_rounds,
   disturbed,
   printed,
   undecided,
 };
 inline std::vector<std::string> names_of(NoteKind /*tag*/) {
-  return {"weak_check",    "kernel_changed", "reference_kernel", "first_call_grew",
-          "memory_grew",   "lost_digits",    "intermittent",     "two_modes",
-          "failed_rounds", "disturbed",      "printed",          "undecided"};
+  return {"weak_check",  "kernel_changed", "reference_kernel", "first_call_grew", "memory_grew",
+          "lost_digits", "intermittent",   "two_modes",        "drifted",         "failed_rounds",
+          "disturbed",   "printed",        "undecided"};
 }
 
 struct Note {

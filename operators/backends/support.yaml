@@ -30,8 +30,22 @@ reference: &everything
   batch_dot:
   broadcast_mul:
   log_softmax:
-mxnet: *everything
-mxnet-mkl: *everything
+mxnet: &mxnet
+  BatchNorm:
+  Pooling: where it has MKL-DNN, no padding as wide as the kernel
+  FullyConnected:
+  dot:
+  batch_dot:
+  broadcast_mul:
+  log_softmax:
+mxnet-mkl: *mxnet
 torch: *everything
 tensorflow: *everything
-paddle: *everything
+paddle:
+  BatchNorm: no training on one element a channel
+  Pooling:
+  FullyConnected:
+  dot:
+  batch_dot:
+  broadcast_mul:
+  log_softmax:

@@ -78,6 +78,13 @@ TEST_CASE("a call of a second is made once a side") {
   CHECK(planned_ns(plan_batches({.call_ns = call_ns}), call_ns) < 2.01 * kSecondNs);
 }
 
+TEST_CASE("after a slow start a row gets calls that take about as long as its part of that") {
+  const Sides<double> call_ns = {1e6, 1e6};
+  CHECK(plan_batches({.call_ns = call_ns}).turns == 4);
+  CHECK(plan_batches({.call_ns = call_ns, .slow_start_ns = 40e6}).turns == 20);
+  CHECK(plan_batches({.call_ns = call_ns, .slow_start_ns = 9e9}).turns == 36);
+}
+
 TEST_CASE("long calls are sliced and a row that stays undecided gets more of them") {
   CHECK(plan_batches({.call_ns = {5e6, 5e6}}).slice_ns == 0);
   CHECK(plan_batches({.call_ns = {64e6, 70e6}}).slice_ns == 2e6);

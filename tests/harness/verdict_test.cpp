@@ -5,6 +5,7 @@
 #include <random>
 
 #include "harness/measurement/batch_plan.hpp"
+#include "harness/measurement/row_state.hpp"
 #include "harness/statistics/judgement.hpp"
 #include "tests/support/checks.hpp"
 
@@ -188,6 +189,24 @@ TEST_CASE("a third of the processes being twice as slow is called two modes") {
   CHECK(judgement.slow_processes[kNew] > 0);
   CHECK(judgement.verdict != Verdict::slower);
   CHECK(share_of_rows({}, 300, [](auto& each) { return each.slow_processes[kNew] > 0; }) == 0);
+}
+
+TEST_CASE("a verdict that the two median times contradict is explained") {
+  for (const bool drifts : {false, true}) {
+    RowState state;
+    state.result.share = 1;
+    const auto add = [&](std::int64_t base_ns, std::int64_t new_ns) {
+      add_round(state, {{1, 1}, {{{base_ns}, {new_ns}}}, "bn", {}, ""}, kThreshold);
+    };
+    for (int round = 0; round < 10; ++round) {
+      add(100, 110);
+      add(200, 220);
+    }
+    add(150, drifts ? 140 : 160);
+    CHECK(state.result.verdict == Verdict::slower);
+    CHECK(state.result.notes.size() == (drifts ? 1 : 0));
+    for (const Note& note : state.result.notes) CHECK(note.kind == NoteKind::drifted);
+  }
 }
 
 TEST_CASE("a failed round counts against every verdict") {

@@ -18,12 +18,22 @@ NamedTexts mxnet_params(const Call& call) {
   for (const char* name : {"kernel", "stride", "pad"}) {
     if (params.has(name)) params.set(name, "(" + join(split(params.text(name), 'x'), ",") + ",)");
   }
+  if (params.has("pooling_convention") && params.flag("global_pool"))
+    params.unset("pooling_convention");
+  // For `same` it reads three paddings, whatever the rank.
+  if (params.has("pooling_convention") && params.text("pooling_convention") == "same")
+    params.set("pad", "(0,0,0)");
   return params.all();
 }
 
-// Older releases take one batch axis. The same bytes hold any number.
+// The same bytes under a shape that MXNet takes.
 Shape shape_for(const Api& api, const Call& call, const Tensor& tensor) {
   const Shape& shape = tensor.spec.shape;
+  // Given an output of one axis, it takes that for the batch.
+  if (call.op == "FullyConnected" && shape.size() == 1 && tensor.spec.name != "bias" &&
+      !call.params.flag("flatten"))
+    return {1, shape[0]};
+  // Older releases take one batch axis.
   if (call.op != "batch_dot" || api.version() >= kFirstWithManyBatchAxes) return shape;
   return {element_count(std::span(shape).first(shape.size() - 2)), shape[shape.size() - 2],
           shape.back()};
@@ -116,7 +126,12 @@ class PreparedCall : public Prepared {
 }  // namespace
 
 std::unique_ptr<Prepared> prepare_call(const Api& api, const Call& call) {
-  return std::make_unique<PreparedCall>(api, call);
+  try {
+    return std::make_unique<PreparedCall>(api, call);
+  } catch (const std::runtime_error& error) {
+    if (std::string_view(error.what()).find("Check failed: pad_") == std::string_view::npos) throw;
+    throw Unsupported("MXNet's pooling with MKL-DNN takes no padding as wide as the kernel");
+  }
 }
 
 }  // namespace opdiff::mxnet

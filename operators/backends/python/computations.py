@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from framework import Framework, Function, Tensor
-from protocol import Array, Call
+from protocol import Array, Call, UnsupportedError
 from windows import WindowAxis, window_axes
 
 
@@ -83,6 +83,8 @@ def batch_norm(framework: Framework, call: Call) -> Computation:
         data = data.reshape(math.prod(data.shape[:axis]), data.shape[axis], -1, 1)
     eps = float(call.params["eps"])
     is_training = not call.flag("use_global_stats")
+    if is_training and data.size == gamma.size and not framework.normalises_one_element:
+        raise UnsupportedError("this framework skips BatchNorm where a channel has one element")
     normalise = framework.batch_norm(is_training, float(call.params["momentum"]), eps)
     fix_gamma = call.flag("fix_gamma")
     arguments = [data, np.ones_like(gamma) if fix_gamma else gamma, *others]

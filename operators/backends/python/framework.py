@@ -29,6 +29,8 @@ class Framework(ABC):
 
     # Whether pool() takes a padding of up to half the kernel.
     pads_windows = True
+    # Whether batch_norm() can train on channels of one element.
+    normalises_one_element = True
 
     def __init__(self, gpu: int | None) -> None:
         self.gpu = gpu

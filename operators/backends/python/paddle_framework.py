@@ -13,6 +13,9 @@ from protocol import Array, Shape
 
 
 class Adapter(Framework):
+    # It hands the data back unchanged.
+    normalises_one_element = False
+
     def __init__(self, gpu: int | None) -> None:
         super().__init__(gpu)
         self.version = paddle.__version__

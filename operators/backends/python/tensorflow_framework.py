@@ -88,8 +88,9 @@ class Adapter(Framework):
         function = tf.nn.max_pool if is_max else tf.nn.avg_pool
         spatial = range(1, len(kernel) + 1)
         to_last, to_second = [0, *(axis + 1 for axis in spatial), 1], [0, len(kernel) + 1, *spatial]
+        layout = f"N{'DHW'[-len(kernel) :]}C"
         return lambda data: tf.transpose(
-            function(tf.transpose(data, to_last), kernel, stride, "VALID"), to_second
+            function(tf.transpose(data, to_last), kernel, stride, "VALID", layout), to_second
         )
 
     def pad(self, widths: list[tuple[int, int]], value: float) -> Function:

@@ -17,6 +17,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
+
 import protocol
 from framework import Framework
 from prepared import Prepared
@@ -33,6 +35,12 @@ def load_framework(name: str, device: str) -> Framework:
         ) from error
     framework: Framework = module.Adapter(int(ordinal or 0) if kind == "cuda" else None)
     return framework
+
+
+def warm_up(framework: Framework) -> None:
+    """A framework imports more on its first backward pass, which must not be charged to a row."""
+    factors = [framework.wrap(np.ones((2, 2), np.float32), True) for _ in range(2)]
+    framework.gradients(framework.matmul(False, False), factors, 2, np.ones((2, 2), np.float32))()
 
 
 def loaded_files() -> list[str]:
@@ -56,6 +64,7 @@ class Server:
     def greet(self) -> Message:
         framework = self.framework = load_framework(self.name, self.device)
         details = framework.details | {"python": sys.version.split()[0]}
+        warm_up(framework)
         # A collection in the middle of a batch would be charged to one side.
         gc.freeze()
         gc.disable()
