@@ -57,5 +57,7 @@ def time_passes_ns(op: str) -> tuple[float, float]:
     )
 
 
-mx.profiler.set_config(profile_imperative=True, aggregate_stats=True, filename="/dev/null")
+# The profiler deletes whatever has this name, so it must be a file of our own.
+trace = Path(sys.argv[1]).with_name("mxnet-trace.json")
+mx.profiler.set_config(profile_imperative=True, aggregate_stats=True, filename=str(trace))
 report(time_passes_ns, list(SHAPES))
