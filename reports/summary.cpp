@@ -14,12 +14,17 @@ namespace {
 
 constexpr std::size_t kMostRerunCases = 10;
 
-bool has_alarming_note(const RowResult& row) {
-  return std::any_of(row.notes.begin(), row.notes.end(), is_alarming);
+bool is_alarming(const Note& note) {
+  return note.kind == NoteKind::reference_kernel || note.kind == NoteKind::first_call_grew ||
+         note.kind == NoteKind::memory_grew || note.kind == NoteKind::lost_digits;
+}
+
+bool is_wrong_on_both_sides(const RowResult& row) {
+  return row.sides[kBase].status == Status::wrong && row.sides[kNew].status == Status::wrong;
 }
 
 bool is_flagged(const RowResult& row) {
-  return row.verdict <= Verdict::slower || has_alarming_note(row);
+  return row.verdict <= Verdict::slower || deserves_a_look(row);
 }
 
 std::string counts_line(const Comparison& comparison) {
@@ -35,7 +40,10 @@ std::string counts_line(const Comparison& comparison) {
   const auto mention = [&](std::size_t count, const char* what) {
     if (count > 0) line += "; " + counted(count, "row") + what;
   };
-  mention(wrong_bases, " wrong in base");
+  const auto both =
+      std::count_if(comparison.rows.begin(), comparison.rows.end(), is_wrong_on_both_sides);
+  mention(both, " wrong on both sides");
+  mention(wrong_bases - both, " wrong in base");
   mention(notes[NoteKind::reference_kernel], " on a reference kernel");
   mention(notes[NoteKind::first_call_grew], " with a slower first call");
   mention(notes[NoteKind::memory_grew], " with more memory");
@@ -58,7 +66,8 @@ void add_geometric_means(const Comparison& comparison, Summary& summary) {
     return std::exp(sum / static_cast<double>(logs.size()));
   };
   for (auto& [op, ratio] : summary.operator_ratios) ratio = geometric_mean(log_ratios[op]);
-  if (!all.empty()) summary.overall_ratio = geometric_mean(all);
+  if (summary.operator_ratios.size() > 1)
+    summary.operator_ratios.emplace_back("all", geometric_mean(all));
 }
 
 std::string describe_worst(const RowResult& row) {
@@ -83,13 +92,13 @@ std::vector<CaseRows> group_by_case(const Comparison& comparison) {
 
 bool is_worse(const RowResult& left, const RowResult& right) {
   if (left.verdict != right.verdict) return left.verdict < right.verdict;
-  if (left.verdict >= Verdict::same) return has_alarming_note(left) && !has_alarming_note(right);
+  if (left.verdict >= Verdict::same) return deserves_a_look(left) && !deserves_a_look(right);
   return left.ratio.value_or(1) > right.ratio.value_or(1);
 }
 
-bool is_alarming(const Note& note) {
-  return note.kind == NoteKind::reference_kernel || note.kind == NoteKind::first_call_grew ||
-         note.kind == NoteKind::memory_grew || note.kind == NoteKind::lost_digits;
+bool deserves_a_look(const RowResult& row) {
+  return is_wrong_on_both_sides(row) ||
+         std::any_of(row.notes.begin(), row.notes.end(), is_alarming);
 }
 
 std::string count_verdicts(const std::vector<std::pair<Verdict, std::size_t>>& counts) {

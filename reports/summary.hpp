@@ -23,17 +23,17 @@ std::vector<CaseRows> group_by_case(const Comparison& comparison);
 // By verdict, then by the size of the slowdown. Unchanged rows keep their order.
 bool is_worse(const RowResult& left, const RowResult& right);
 
-// Notes that deserve attention whatever the verdict, such as a fall to a reference kernel.
-bool is_alarming(const Note& note);
+// It deserves attention whatever the verdict, as after a fall to a reference kernel.
+bool deserves_a_look(const RowResult& row);
 
 // "1 slower, 2 same"
 std::string count_verdicts(const std::vector<std::pair<Verdict, std::size_t>>& counts);
 
 struct Summary {
   std::string counts;
-  // The geometric mean of each operator's ratios, in order of first appearance.
+  // The geometric mean of each operator's ratios, in order of first appearance, and then, if
+  // there are several, that of "all".
   std::vector<std::pair<std::string, double>> operator_ratios;
-  std::optional<double> overall_ratio;
   std::string worst;                     // empty if nothing is flagged
   std::vector<std::string> rerun_lines;  // one command, for the worst flagged cases
 };

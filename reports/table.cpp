@@ -15,8 +15,7 @@ namespace {
 
 Ink ink_of(const RowResult& row) {
   if (row.verdict <= Verdict::slower) return Ink::red;
-  if (row.verdict <= Verdict::unsure ||
-      std::any_of(row.notes.begin(), row.notes.end(), is_alarming)) {
+  if (row.verdict <= Verdict::unsure || deserves_a_look(row)) {
     return Ink::yellow;
   }
   return row.verdict == Verdict::faster ? Ink::green : Ink::plain;
@@ -32,7 +31,7 @@ Cell verdict_cell(const RunRecord& run, const RowResult& row, Footnotes& footnot
     text += factor.ends_with(name_of(row.verdict)) ? " " + factor.substr(0, factor.find(' '))
                                                    : ", " + factor;
   }
-  if (std::any_of(row.notes.begin(), row.notes.end(), is_alarming)) text += " !";
+  if (deserves_a_look(row)) text += " !";
   return {text + footnotes.marks_for(run, row), ink_of(row)};
 }
 
@@ -114,12 +113,12 @@ std::string heading(const RunRecord& run, const ReportStyle& style) {
 std::string closing(const Comparison& comparison) {
   const Summary summary = summarise(comparison);
   std::string text = paragraph("", summary.counts);
-  if (summary.overall_ratio) {
+  if (!summary.operator_ratios.empty()) {
     std::vector<std::string> means;
     for (const auto& [op, ratio] : summary.operator_ratios) {
       means.push_back(op + " " + format_speed_change(ratio));
     }
-    if (means.size() > 1) means.push_back("all " + format_speed_change(*summary.overall_ratio));
+
     text += paragraph("geometric mean: ", join(means, ", "));
   }
   if (!summary.worst.empty()) text += paragraph("worst: ", summary.worst);

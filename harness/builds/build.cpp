@@ -78,7 +78,7 @@ void choose_device(BuildSpec& spec, const std::string& device) {
     throw InputError("build " + in_quotes(spec.name) + " has no device " + in_quotes(device) +
                      "; it runs on " + join(kinds, " or ") +
                      (kinds.back() == "cuda" ? ", as in cuda:1" : "") +
-                     ". --base-device and --new-device choose for one side");
+                     ". In a comparison, --base-device and --new-device choose for one side");
   }
   spec.device = parts.size() == 2 ? kind + ":" + std::to_string(ordinal) : kind;
 }

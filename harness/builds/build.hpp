@@ -38,6 +38,8 @@ struct Build {
   std::vector<Path> further_libraries = {};
   // False where a library numbers itself unlike its packages, and its path is the only proof.
   bool reports_release_version = true;
+  // Where one worker serves several backends, it must find the library to be of this one.
+  bool must_report_backend = false;
 };
 
 // Installs and compiles what is not in the cache, for all of them at once. Throws InputError.

@@ -86,6 +86,7 @@ Build loading(const BuildSpec& spec, const std::string& worker, const Path& libr
 std::function<Build()> locate_blas(const BuildSpec& spec) {
   Build build = loading(spec, "blas-worker", find_blas(spec));
   build.reports_release_version = spec.backend != "mkl";
+  build.must_report_backend = spec.backend != "blas";
   return [build] { return build; };
 }
 

@@ -37,6 +37,15 @@ MappedTensors map_tensors(const Arena& arena, const Program& program, bool outpu
   return mapped;
 }
 
+Accuracy assess_outputs(const Row& row, const Expectation& expectation,
+                        const MappedTensors& outputs) {
+  Accuracy accuracy = assess(row, expectation, outputs.values);
+  for (const TensorView& view : outputs.views) {
+    if (!view.guard_is_intact()) accuracy.fault = "wrote past the end of " + view.spec.name;
+  }
+  return accuracy;
+}
+
 // The reference is worked out when the first side has something to show, and from restored state.
 void check_outputs(Rig& rig, const Row& row, const Program& program, Side side,
                    Expectation& expectation, SideResult& result) {
@@ -45,15 +54,27 @@ void check_outputs(Rig& rig, const Row& row, const Program& program, Side side,
     expectation = expect_from_reference(
         row, map_tensors(rig.arena, rig.arena.program_for(row), false).values);
   }
-  Accuracy accuracy = assess(row, expectation, outputs.values);
-  for (const TensorView& view : outputs.views) {
-    if (!view.guard_is_intact()) accuracy.fault = "wrote past the end of " + view.spec.name;
-  }
+  const Accuracy accuracy = assess_outputs(row, expectation, outputs);
   if (row.reference == nullptr && side == kBase && accuracy.fault.empty()) {
     expectation = expect_like(outputs.values);
   }
   result.status = accuracy.fault.empty() ? Status::ok : Status::wrong;
   result.reason = accuracy.fault;
+  result.error = accuracy.error;
+}
+
+// Scratch memory and caches that the first call left behind can spoil the next.
+void check_second_call(Rig& rig, const Row& row, const Program& program, Worker& worker,
+                       const Expectation& expectation, SideResult& result) {
+  rig.arena.reset_written(row.case_text, program);
+  worker.upload();
+  worker.time_batches_ns({}, 0);
+  worker.download();
+  worker.pause();
+  const Accuracy accuracy = assess_outputs(row, expectation, map_tensors(rig.arena, program, true));
+  if (accuracy.fault.empty()) return;
+  result.status = Status::wrong;
+  result.reason = "in a second call, " + accuracy.fault;
   result.error = accuracy.error;
 }
 
@@ -121,6 +142,8 @@ void inspect_side(Rig& rig, RowState& state, Side side, KeptWorker& kept, Eviden
 
   check_outputs(rig, row, program, side, evidence.expectation, result);
   if (rig.builds.size() > 1) compare_outputs(rig, program, side, evidence, state.result);
+  if (result.status == Status::ok && first.call_ns < kShortCallNs)
+    check_second_call(rig, row, program, worker, evidence.expectation, result);
   rig.profile.charge("checking accuracy");
   state.call_estimate_ns[side] = std::max(1.0, steady_estimate_ns(rig, worker, first.call_ns));
   if (first.copies_tensors && rig.builds.size() > 1)
@@ -172,7 +195,9 @@ void inspect_row(Rig& rig, RowState& state, Sides<KeptWorker>& kept) {
     starts_are_quick = starts_are_quick && !starts_slowly(rig.builds[side]);
     rig.profile.charge("first calls");
   }
-  if (state.row.reference == nullptr) {
+  if (!is_timeable(state)) {
+    set_note(state.result, NoteKind::weak_check, "");
+  } else if (state.row.reference == nullptr) {
     set_note(state.result, NoteKind::weak_check,
              rig.builds.size() == 1 ? "no reference: checked only for being written and finite"
                                     : "no reference: new is checked against base");

@@ -80,6 +80,9 @@ void require_expected(const Build& build, const BuildRecord& record, const Messa
     throw InputError("its worker loaded " + in_quotes(record.library) + ", not " +
                      build.library.string() + "; check LD_PRELOAD and LD_LIBRARY_PATH");
   }
+  if (build.must_report_backend && record.backend != build.spec.backend) {
+    throw InputError(record.library + " is not " + build.spec.backend + "; name it as blas:PATH");
+  }
   require_libraries(build, hello.every("file"));
   if (build.reports_release_version && !build.spec.version.empty() &&
       !is_same_version(record.version, build.spec.version)) {
@@ -119,16 +122,12 @@ ProvenBuild read_hello(const Build& build, int threads, const Message& hello, Fi
 
 ProvenBuild prove_build(const Build& build, int threads, const Arena& arena, double timeout_ns,
                         FileHashes& hashes) {
-  try {
-    const std::int64_t before_ns = now_ns();
-    const Message hello = first_hello(build, threads, arena, timeout_ns);
-    const auto start_ns = static_cast<double>(now_ns() - before_ns);
-    ProvenBuild proven = read_hello(build, threads, hello, hashes);
-    proven.start_ns = start_ns;
-    return proven;
-  } catch (const InputError& error) {
-    throw InputError("build " + in_quotes(build.spec.name) + ": " + error.what());
-  }
+  const std::int64_t before_ns = now_ns();
+  const Message hello = first_hello(build, threads, arena, timeout_ns);
+  const auto start_ns = static_cast<double>(now_ns() - before_ns);
+  ProvenBuild proven = read_hello(build, threads, hello, hashes);
+  proven.start_ns = start_ns;
+  return proven;
 }
 
 void require_unchanged(const ProvenBuild& proven, const Message& hello) {

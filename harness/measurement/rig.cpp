@@ -35,7 +35,12 @@ Rig::Rig(const std::vector<Build>& prepared, const Settings& chosen)
   FileHashes hashes;
   builds.reserve(prepared.size());
   for (const Build& build : prepared) {
-    builds.push_back(prove_build(build, settings.threads, arena, settings.timeout_ns, hashes));
+    try {
+      builds.push_back(prove_build(build, settings.threads, arena, settings.timeout_ns, hashes));
+    } catch (const InputError& error) {
+      const std::string side = prepared.size() > 1 ? name_of(kSides.at(builds.size())) + " " : "";
+      throw InputError(side + "build " + in_quotes(build.spec.name) + ": " + error.what());
+    }
     start_ns += builds.back().start_ns;
   }
   profile.charge("proving the builds");

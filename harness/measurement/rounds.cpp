@@ -15,6 +15,7 @@ namespace opdiff {
 namespace {
 
 constexpr std::size_t kMostRowsNamed = 5;
+constexpr int kRoundsToDespair = 30;
 
 struct BudgetClock {
   std::int64_t start_ns = now_ns();
@@ -102,9 +103,12 @@ void explain_undecided(const Rig& rig, std::vector<RowState>& states, double bud
     const auto rounds =
         rounds_likely_needed(state.observations, rig.settings.threshold, state.result.share);
     if (!rounds) {
-      set_note(state.result, NoteKind::undecided,
-               "out of time, and too noisy or too near the threshold for more time to help much; "
-               "try a higher --threshold or a quieter machine");
+      set_note(
+          state.result, NoteKind::undecided,
+          state.result.rounds < kRoundsToDespair
+              ? "out of time, with too few rounds to tell what --budget would decide it"
+              : "out of time, and too noisy or too near the threshold for more time to help much; "
+                "try a higher --threshold or a quieter machine");
       continue;
     }
     const double further_rounds = *rounds - state.result.rounds;

@@ -181,6 +181,7 @@ std::optional<MemoryUse> Worker::memory_use() const {
 
 void Worker::send(const std::vector<Message>& requests) {
   hello();
+  awaited_ = " to '" + requests.back().verb + "'";
   std::string text;
   for (const Message& request : requests) text += encode(request);
   resume();
@@ -224,7 +225,7 @@ bool Worker::answers_within(double patience_ns) {
 Message Worker::receive(double patience_ns) {
   if (!answers_within(patience_ns)) {
     throw WorkerFault(FaultKind::hang, "hung: no answer within " + format_duration(timeout_ns_) +
-                                           " (--timeout sets that)");
+                                           awaited_ + " (--timeout sets that)");
   }
   const std::size_t end = unread_.find('\n');
   Message message = decode(std::string_view(unread_).substr(0, end));

@@ -88,6 +88,7 @@ class Worker {
   std::optional<pid_t> serving_pid_;  // not the child itself, behind a wrapper script
   bool is_paused_ = false;
   bool output_is_open_ = true;
+  std::string awaited_;  // the last request, in words
   std::string disturbance_;
   std::string unread_;
   std::string output_tail_;

@@ -160,7 +160,8 @@ void migrate(Database& database, const std::vector<std::string>& scripts) {
 Database open_store(const Path& path, Access access) {
   std::error_code ignored;
   if (path.empty()) throw InputError("--db is empty; name a file");
-  if (access == Access::existing && !std::filesystem::exists(path, ignored)) {
+  if (access == Access::existing &&
+      (!std::filesystem::exists(path, ignored) || std::filesystem::file_size(path, ignored) == 0)) {
     throw InputError("there is no database " + path.string() +
                      "; 'opdiff compare' makes one, and --db names another");
   }

@@ -56,9 +56,11 @@ Sweep read_values(const Path& path, const YAML::Node& key, const YAML::Node& val
   }
   const bool is_sweep = value.size() == 1 && lower_case(value.begin()->first.Scalar()) == "each";
   const YAML::Node values = is_sweep ? value.begin()->second : YAML::Node();
-  if (!values.IsSequence() || values.size() == 0) {
+  if (!values.IsSequence()) {
     refuse(path, key, sweep.name + " must be a value, a shape, or a sweep such as {each: [1, 2]}");
   }
+  if (values.size() == 0)
+    refuse(path, key, "the sweep of " + sweep.name + " is empty; list its values");
   for (const YAML::Node& each : values) sweep.values.push_back(value_text(path, each));
   return sweep;
 }
@@ -69,6 +71,22 @@ struct Entry {
   std::vector<Sweep> sweeps;
   std::size_t case_count = 1;  // stops just past kMostCases
 };
+
+// Before the values are read, since `- dot:` with parameters below it looks like a bad value.
+void require_op_field(const Path& path, const YAML::Node& node) {
+  bool has_op = false;
+  for (const auto& field : node) {
+    if (field.first.Scalar() == "<<")
+      refuse(
+          path, field.first,
+          "merge keys (<<) are not supported; repeat the parameters, or sweep with {each: [...]}");
+    has_op = has_op || lower_case(trim(field.first.Scalar())) == "op";
+  }
+  if (has_op) return;
+  refuse(path, node,
+         "the case names no operator; write {op: dot, lhs: 8x4, rhs: 4x2}, or dot:lhs=8x4,rhs=4x2 "
+         "with no space after the colon");
+}
 
 Entry read_entry(const Path& path, const YAML::Node& node) {
   Entry entry{{{}, place_of(path, node), {}}, {}};
@@ -83,6 +101,7 @@ Entry read_entry(const Path& path, const YAML::Node& node) {
   if (!node.IsMap() || node.size() > kMostParams) {
     refuse(path, node, "a case is a map such as {op: dot, lhs: [8, 4], rhs: [4, 2]}");
   }
+  require_op_field(path, node);
   for (const auto& field : node) {
     if (lower_case(trim(field.first.Scalar())) == "op") {
       if (!entry.first.request.op.empty()) {
@@ -96,7 +115,7 @@ Entry read_entry(const Path& path, const YAML::Node& node) {
     entry.case_count = std::min(entry.case_count * sweep.values.size(), kMostCases + 1);
   }
   if (entry.first.request.op.empty()) {
-    refuse(path, node, "the case names no operator; add one, as in 'op: dot'");
+    refuse(path, node, "op has no value; name an operator, as in 'op: dot'");
   }
   return entry;
 }
@@ -123,6 +142,10 @@ std::vector<PlacedCase> read_cases(const Path& path, const YAML::Node& list) {
   std::size_t case_count = 0;
   for (const YAML::Node& node : list) {
     if (node.IsNull()) continue;
+    if (list.Style() == YAML::EmitterStyle::Flow && node.IsScalar() &&
+        node.Scalar().find('=') < node.Scalar().find(':')) {
+      refuse(path, node, "within brackets a comma ends a case; put each case in quotes");
+    }
     case_count += entries.emplace_back(read_entry(path, node)).case_count;
     if (case_count > kMostCases) {
       refuse(path, node, "the suite grows past the limit of 100,000 cases; sweep fewer values");

@@ -46,7 +46,8 @@ YAML::Node load_yaml(const Path& path) {
   } catch (const YAML::Exception& error) {
     throw InputError(path.string() + ":" + std::to_string(error.mark.line + 1) +
                      ": not valid YAML (" + error.msg +
-                     "); check the indentation and brackets on this line and the one before");
+                     "); check the indentation and brackets on this line and the one before, and "
+                     "quote text that holds ': '");
   }
 }
 

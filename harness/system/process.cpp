@@ -86,7 +86,12 @@ pid_t spawn(const ProcessSpec& spec, const std::vector<int>& descriptors) {
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (failure != 0) {
-    throw InputError("cannot run " + in_quotes(arguments.front()) + ": " + std::strerror(failure));
+    const bool is_bad_script =
+        failure == ENOEXEC || (failure == ENOENT && access(arguments.front().c_str(), X_OK) == 0);
+    throw InputError("cannot run " + in_quotes(arguments.front()) + ": " +
+                     (is_bad_script ? "it names no interpreter that exists; a script needs a #! "
+                                      "line, which must not end in CRLF"
+                                    : std::strerror(failure)));
   }
   return pid;
 }

@@ -36,11 +36,18 @@ mxnet: &mxnet
   FullyConnected:
   dot:
   batch_dot:
-  broadcast_mul:
+  broadcast_mul: &five_axes at most 5 axes, once neighbours that broadcast alike are merged
   log_softmax:
 mxnet-mkl: *mxnet
 torch: *everything
-tensorflow: *everything
+tensorflow:
+  BatchNorm:
+  Pooling:
+  FullyConnected:
+  dot:
+  batch_dot:
+  broadcast_mul: *five_axes
+  log_softmax:
 paddle:
   BatchNorm: no training on one element a channel
   Pooling:

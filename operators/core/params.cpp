@@ -34,6 +34,9 @@ std::string canonical_text(const ParamSpec& spec, std::string_view text) {
       throw InputError(in_quotes(text) + " is not a whole number; write one such as 64");
     case ParamKind::real:
       if (const auto value = parse_real(text)) return format_real(*value);
+      if (text.starts_with('['))
+        throw InputError(
+            "a list is a shape; in a suite, write a sweep as {each: " + std::string(text) + "}");
       throw InputError(in_quotes(text) + " is not a number; write one such as 0.5 or 1e-3");
     case ParamKind::boolean:
       return canonical_boolean(text);

@@ -69,6 +69,15 @@ SharedLibrary::SharedLibrary(const std::string& path) : handle_(dlopen(path.c_st
   path_ = std::filesystem::canonical(path);
 }
 
+void SharedLibrary::require_no_rival(const std::string& symbol) const {
+  const void* own = find_symbol(symbol);
+  const void* global = dlsym(RTLD_DEFAULT, symbol.c_str());
+  Dl_info rival{};
+  if (own == nullptr || own == global || dladdr(global, &rival) == 0) return;
+  throw Unsupported(std::string("its worker loaded ") + rival.dli_fname + " before " + path_ +
+                    "; check LD_PRELOAD");
+}
+
 void* SharedLibrary::find_symbol(const std::string& name) const {
   return dlsym(handle_, name.c_str());
 }

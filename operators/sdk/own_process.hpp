@@ -32,6 +32,10 @@ class SharedLibrary {
     return reinterpret_cast<Function*>(find_symbol(name));
   }
 
+  // Throws Unsupported if another file, such as a preloaded one, defines it too. The library's own
+  // calls would go to that file.
+  void require_no_rival(const std::string& symbol) const;
+
  private:
   void* find_symbol(const std::string& name) const;
 

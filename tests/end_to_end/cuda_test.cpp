@@ -32,9 +32,9 @@ TEST_CASE("on the stand-in cuda agrees with the reference on random cases") {
 
 TEST_CASE("on the stand-in cuda passes the odd cases of gpu-check") {
   if (!has_standin()) return;
+  const std::string suite = OPDIFF_SOURCE_DIR "/tools/gpu/cases.yaml";
   const Comparison comparison =
-      Scratch().stored_run({"check", kStandin, "--device", "cuda:1", "--suite",
-                            OPDIFF_SOURCE_DIR "/tools/gpu/cases.yaml"});
+      Scratch().stored_run({"check", kStandin, "--device", "cuda:1", "--suite", suite});
   for (const RowResult& row : comparison.rows)
     CHECK_MESSAGE(row.verdict == Verdict::ok, (row.case_text + ": " + row.sides[kBase].reason));
 }

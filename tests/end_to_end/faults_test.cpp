@@ -64,7 +64,7 @@ TEST_CASE("a worker's failure costs its row and names its side") {
   for (const auto& [fault, reason] : NamedTexts{{"crash", "crashed (Segmentation fault)"},
                                                 {"write-input", "crashed (Segmentation fault)"},
                                                 {"throw", "the script throws"},
-                                                {"hang", "hung: no answer within 2s"}}) {
+                                                {"hang", "hung: no answer within 2s to 'time'"}}) {
     const RowResult row = faulty_row(fault, {"--timeout", "2s"});
     CHECK(row.verdict == Verdict::failed);
     CHECK(row.sides[kBase].status == Status::ok);
@@ -77,6 +77,7 @@ TEST_CASE("a worker's failure costs its row and names its side") {
 TEST_CASE("a wrong row says what is wrong and is still timed") {
   for (const auto& [fault, reason] : NamedTexts{{"wrong", "output[3, 1] is"},
                                                 {"unwritten", "output[3, 1] was not written"},
+                                                {"stale", "in a second call, output[3, 1] is"},
                                                 {"overrun", "wrote past the end of output"}}) {
     const RowResult row = faulty_row(fault);
     CHECK(row.verdict == Verdict::wrong);
@@ -93,6 +94,16 @@ TEST_CASE("a wrong base hides no slowdown") {
           .rows.at(0);
   CHECK(row.sides[kBase].status == Status::wrong);
   CHECK(row.verdict == Verdict::slower);
+}
+
+TEST_CASE("a row that is wrong on both sides is marked and counted") {
+  const std::string table =
+      Scratch()
+          .opdiff(scripted_comparison() + two_rows() + Words{"--env", "SCRIPT_FAULT=wrong"})
+          .out;
+  CHECK_CONTAINS(table, "same !");
+  CHECK_CONTAINS(table, "2 same; 2 rows wrong on both sides");
+  CHECK_CONTAINS(table, "rerun:");
 }
 
 TEST_CASE("a worker that prints is measured and noted") {
@@ -135,6 +146,12 @@ TEST_CASE("a program that is no worker is refused with its last words") {
   CHECK_CONTAINS(babbled, "broke the protocol");
   const std::string newer = refusal("echo hello protocol=99 >&3; sleep 9");
   CHECK_CONTAINS(newer, "speaks protocol 99");
+  for (const char* script : {"#!/bin/sh\r\nexit\r\n", "exit\n"}) {
+    scratch.write("w", script);
+    const Outcome outcome = scratch.opdiff(Words{"compare", "reference", "worker:w"} + two_rows());
+    CHECK_CONTAINS(outcome.err, "new build 'worker:w'");
+    CHECK_CONTAINS(outcome.err, "needs a #! line");
+  }
 }
 
 TEST_CASE("Ctrl-C prints what is known so far") {

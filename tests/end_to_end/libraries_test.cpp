@@ -76,6 +76,30 @@ TEST_CASE("a BLAS library's core type is its kernel and the variable is recorded
 }
 #endif
 
+TEST_CASE("a BLAS library is refused behind a preloaded one or under another's name") {
+  if (!can_have_release("openblas", "0.3.30") || !can_have_release("openblas", "0.3.21")) return;
+  const std::string other = install_release("openblas", "0.3.21") / "lib/libopenblas.so.0";
+  const Scratch scratch;
+  const Words small = {"--case", "dot:lhs=4,rhs=4"};
+  const Outcome preloaded =
+      scratch.opdiff(Words{"check", "openblas@0.3.30", "--env", "LD_PRELOAD=" + other} + small);
+  CHECK(preloaded.exit_code == 2);
+  CHECK_CONTAINS(preloaded.err, "its worker loaded " + other);
+  const Outcome misnamed = scratch.opdiff(Words{"check", "mkl:" + other} + small);
+  CHECK(misnamed.exit_code == 2);
+  CHECK_CONTAINS(misnamed.err, "is not mkl; name it as blas:PATH");
+}
+
+TEST_CASE("a broadcast over more axes than a library takes is unsupported") {
+  for (const auto& [backend, version] : NamedTexts{{"mxnet", "1.5.0"}, {"tensorflow", "2.21.0"}}) {
+    if (!can_have_release(backend, version)) continue;
+    const Scratch scratch;
+    scratch.opdiff({"check", backend + "@" + version, "--case",
+                    "broadcast_mul:lhs=2x1x3x1x2x1x2x1,rhs=1x2x1x3x1x2x1x2"});
+    CHECK(scratch.latest_run().rows.at(0).verdict == Verdict::unsupported);
+  }
+}
+
 TEST_CASE("a path that holds no such library is refused with a remedy") {
   const Scratch scratch;
   scratch.write("notes.txt", "no library");

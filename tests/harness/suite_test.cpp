@@ -58,6 +58,13 @@ TEST_CASE("a fault in a suite is placed on its line") {
   CHECK_REFUSED(cases_in("- {op: dot, lhs: [[2, 2], [3, 3]]}"), "{each: [...]}");
   CHECK_REFUSED(cases_in("- dot:lhs=2,rhs=2\n---\n- dot:lhs=3,rhs=3\n"), "second YAML document");
   CHECK_REFUSED(cases_in(""), "no cases");
+  CHECK_REFUSED(cases_in("- dot: lhs=2,rhs=2"), "no space after the colon");
+  CHECK_REFUSED(cases_in("- dot:\n    lhs: 2\n    rhs: 2"), "write {op: dot");
+  CHECK_REFUSED(cases_in("cases: [dot:lhs=2,rhs=2]"), "put each case in quotes");
+  CHECK_REFUSED(cases_in("- &a {op: dot, lhs: 2, rhs: 2}\n- {<<: *a}"), "suite.yaml:2: merge keys");
+  CHECK_REFUSED(cases_in("- {op: dot, lhs: {each: []}}"), "the sweep of lhs is empty");
+  CHECK_REFUSED(cases_in("- {op: log_softmax, data: 4, temperature: [1, 2]}"), "{each: [1,2]}");
+  CHECK_REFUSED(cases_in("description: a: b"), "quote text");
   CHECK_REFUSED(texts_of({{"quik"}, {}, {}, {}}), "did you mean 'quick'?");
 }
 

@@ -3,8 +3,8 @@
 //   SCRIPT_NS          a call's time under --timing kernel
 //   SCRIPT_OP          the one operator that the settings below apply to; by default all
 //   SCRIPT_SLOW_EVERY  every n-th batch takes twice as long
-//   SCRIPT_FAULT       crash, hang, throw, refuse, print, wrong, imprecise, unwritten, overrun
-//                      or write-input
+//   SCRIPT_FAULT       crash, hang, throw, refuse, print, wrong, imprecise, unwritten, overrun,
+//                      stale or write-input
 //   SCRIPT_IN_ROUNDS   the fault spares the accuracy check
 //   SCRIPT_ONCE        a file whose creation uses the fault up
 //   SCRIPT_KERNEL, SCRIPT_PREPARE_MS, SCRIPT_MEGABYTES
@@ -67,6 +67,7 @@ class ScriptedCall : public Prepared {
     if (fault_ == "throw") throw std::runtime_error("the script throws");
     if (fault_ == "print") (void)std::puts(std::string(100'000, 'x').c_str());
     if (fault_ == "wrong") output[count - 1] += 0.5F;
+    if (fault_ == "stale" && ++runs_ > 1) output[count - 1] += 0.5F;
     if (fault_ == "imprecise")
       output[count - 1] += 3e-6F * std::max(1.0F, std::abs(output[count - 1]));
     if (fault_ == "unwritten") output[count - 1] = poison;
@@ -100,6 +101,7 @@ class ScriptedCall : public Prepared {
   std::string ballast_;
   std::int64_t batches_ = 0;
   int uploads_ = 0;
+  int runs_ = 0;
 };
 
 class ScriptedBackend : public ReferenceBackend {

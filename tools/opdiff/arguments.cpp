@@ -13,9 +13,8 @@ namespace {
 
 constexpr const char* kBuildForms =
     "A build is BACKEND (the system's), BACKEND@VERSION (a release, installed on first use),\n"
-    "BACKEND:PATH (a prefix, build tree, Python environment or library file) or worker:PATH (your "
-    "own\n"
-    "executable). 'opdiff list backends' shows the backends.\n";
+    "BACKEND:PATH (a prefix, build tree, Python environment or library file) or worker:PATH\n"
+    "(your own executable). 'opdiff list backends' shows the backends.\n";
 
 // The last one wins, so that a script's default can be overridden.
 template <typename Target>
@@ -62,7 +61,8 @@ void add_group(CLI::App& app, OptionGroup group, Options& options) {
       break;
     case OptionGroup::measuring:
       add_value(app, "--threshold", "PERCENT", options.threshold, "The least change to flag (3%)");
-      add_value(app, "--budget", "TIME", options.budget, "The most time to spend timing (auto)");
+      add_value(app, "--budget", "TIME", options.budget,
+                "The most time to spend timing (auto; 2m for selftest)");
       add_value(app, "--seed", "N", options.seed, "For the order of rows and sides (random)");
       add_value(app, "--timing", "MODE", options.timing,
                 "kernel, call or end-to-end (call; kernel between cuda builds)");
@@ -76,7 +76,7 @@ void add_group(CLI::App& app, OptionGroup group, Options& options) {
       break;
     case OptionGroup::output:
       add_value(app, "--format", "FORMAT", options.format,
-                "For stdout: " + join(format_names(), ", "));
+                "For stdout: " + join(format_names(), ", ") + " (selftest has table and json)");
       add_values(app, "-o,--output", "[FORMAT:]FILE", options.outputs,
                  "Also write a file; its extension picks the format");
       break;

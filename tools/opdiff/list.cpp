@@ -1,3 +1,5 @@
+#include <map>
+
 #include "harness/builds/backends.hpp"
 #include "harness/builds/releases.hpp"
 #include "harness/store/run_reader.hpp"
@@ -54,7 +56,13 @@ std::string list_suites() {
 
 std::string list_cases(const Options& options) {
   std::string text;
-  for (const Case& each : select_cases(selection_of(options))) text += each.text + "\n";
+  try {
+    for (const Case& each : select_cases(selection_of(options))) text += each.text + "\n";
+  } catch (const InputError& error) {
+    const std::string message = error.what();
+    if (message.find("unknown operator") == std::string::npos) throw;
+    throw InputError(message + "\nFor a worker's own operators, run 'opdiff check worker:PATH'");
+  }
   return text;
 }
 
@@ -62,7 +70,7 @@ std::string support_table() {
   Grid grid = {{""}};
   for (const Operator& op : registered_operators()) grid[0].emplace_back(op.name);
   std::string limits;
-  int limit_count = 0;
+  std::map<std::string, std::size_t> numbers;
   for (const BackendEntry& backend : backends()) {
     const Params support(supported_operators(backend.name));
     if (support.all().empty()) continue;
@@ -70,9 +78,10 @@ std::string support_table() {
     for (const Operator& op : registered_operators()) {
       Cell& cell = grid.back().emplace_back(support.has(op.name) ? "yes" : "-");
       if (!support.has(op.name) || support.text(op.name).empty()) continue;
-      const std::string mark = "(" + std::to_string(++limit_count) + ")";
+      const auto [numbered, is_new] = numbers.emplace(support.text(op.name), numbers.size() + 1);
+      const std::string mark = "(" + std::to_string(numbered->second) + ")";
       cell.text += " " + mark;
-      limits += paragraph(mark + " ", support.text(op.name));
+      if (is_new) limits += paragraph(mark + " ", numbered->first);
     }
   }
   return render_grid(grid, std::string(grid[0].size(), 'l')) + "\n" + limits;

@@ -14,18 +14,15 @@ namespace {
 
 const Format* format_named(const std::string& name) {
   for (const Format& format : formats()) {
-    if (equal_ignoring_case(format.name, name)) return &format;
+    if (equal_ignoring_case(format.name, name) ||
+        std::count(format.extensions.begin(), format.extensions.end(), "." + lower_case(name)) > 0)
+      return &format;
   }
   return nullptr;
 }
 
 const Format* format_of_extension(const Path& file) {
-  const std::string extension = lower_case(file.extension().string());
-  for (const Format& format : formats()) {
-    if (std::count(format.extensions.begin(), format.extensions.end(), extension) > 0)
-      return &format;
-  }
-  return nullptr;
+  return file.has_extension() ? format_named(file.extension().string().substr(1)) : nullptr;
 }
 
 bool is_same_file(const Path& left, const Path& right) {
@@ -45,6 +42,7 @@ Destination file_destination(const std::string& text, const Options& options) {
     throw InputError(place + "no format has that extension; write FORMAT:FILE, with one of " +
                      join(format_names(), ", "));
   }
+  if (file == "-") throw InputError(place + "for stdout, write --format " + format->name);
   std::error_code ignored;
   if (std::filesystem::is_directory(file, ignored)) throw InputError(place + "that is a folder");
   if (is_same_file(file, options.database)) {

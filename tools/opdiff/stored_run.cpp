@@ -44,7 +44,7 @@ RunRecord describe_run(const std::string& verb, const Options& options, const Ri
   run.machine = describe_machine(own_resources());
   for (const ProvenBuild& build : rig.builds) run.builds.push_back(build.record);
   if (settings.delay[kNew] > 0) {
-    run.warnings.push_back("a drill: --inject made new's calls take " +
+    run.warnings.push_back("a drill: --inject asked new's worker to take " +
                            format_percentage(settings.delay[kNew]) + " longer");
   }
   if (run.builds.size() > 1) {

@@ -77,6 +77,7 @@ void identify_blis(const SharedLibrary& library, BlasLibrary& blas) {
 
 BlasLibrary load_blas(const std::string& path) {
   const SharedLibrary library(path);
+  for (const char* symbol : {"cblas_sgemm", "sgemm_"}) library.require_no_rival(symbol);
   BlasLibrary blas{{.backend = "blas", .library = library.path()},
                    "cblas_sgemm",
                    find_decorated<Sgemm>(library, "cblas_sgemm")};

@@ -35,7 +35,9 @@ Api::Api(const std::string& path)
     : library_(path),
       invoke_(require<std::remove_pointer_t<decltype(invoke_)>>("MXImperativeInvoke")),
       backward_(require<std::remove_pointer_t<decltype(backward_)>>("MXAutogradBackwardEx")),
-      wait_(require<int(Handle)>("MXNDArrayWaitToRead")) {}
+      wait_(require<int(Handle)>("MXNDArrayWaitToRead")) {
+  library_.require_no_rival("MXImperativeInvoke");
+}
 
 void Api::check(int status) const {
   if (status != 0)

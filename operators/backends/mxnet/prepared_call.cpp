@@ -129,8 +129,14 @@ std::unique_ptr<Prepared> prepare_call(const Api& api, const Call& call) {
   try {
     return std::make_unique<PreparedCall>(api, call);
   } catch (const std::runtime_error& error) {
-    if (std::string_view(error.what()).find("Check failed: pad_") == std::string_view::npos) throw;
-    throw Unsupported("MXNet's pooling with MKL-DNN takes no padding as wide as the kernel");
+    for (const auto& [sign, limit] : NamedTexts{
+             {"Check failed: pad_", "with MKL-DNN, MXNet takes no padding as wide as the kernel"},
+             {"Too many broadcast",
+              "MXNet broadcasts over at most 5 axes, once neighbours are merged"}}) {
+      if (std::string_view(error.what()).find(sign) != std::string_view::npos)
+        throw Unsupported(limit);
+    }
+    throw;
   }
 }
 

@@ -56,9 +56,9 @@ dnnl::memory window_factors(Chain& chain, const PoolingPlan& plan, bool averages
   for (std::int64_t index = 0, count = element_count(shape); index < count; ++index) {
     double factor = 1;
     std::int64_t rest = index;
-    for (auto axis = plan.axes.rbegin(); axis != plan.axes.rend(); ++axis) {
-      const Window window = window_at(*axis, rest % axis->output);
-      rest /= axis->output;
+    for (std::size_t i = plan.axes.size(); i-- > 0;) {
+      const Window window = window_at(plan.axes[i], rest % plan.axes[i].output);
+      rest /= plan.axes[i].output;
       factor *= static_cast<double>(window.end - window.begin);
       if (averages) factor /= static_cast<double>(window.padded_length);
     }

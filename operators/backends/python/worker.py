@@ -135,9 +135,10 @@ def reply_or_fault(action: Callable[..., Message], *arguments: Message) -> bytes
     except (UnsupportedError, NotImplementedError) as refusal:
         reply = Message("unsupported", [("reason", refusal)])
     except Exception as error:
-        reply = Message(
-            "error", [("reason", f"{type(error).__name__}: {str(error).strip()[:1000]}")]
-        )
+        kind = type(error).__name__
+        # TensorFlow has a class of its own for that.
+        verb = "unsupported" if kind == "UnimplementedError" else "error"
+        reply = Message(verb, [("reason", f"{kind}: {str(error).strip()[:1000]}")])
     sys.stdout.flush()
     return protocol.encode(reply)
 
