@@ -24,6 +24,10 @@ constexpr double kShortCallNs = 250 * kMicrosecondNs;
 // A short call on some megabytes lives in the last-level cache, and takes this many to settle
 // there.
 constexpr std::int64_t kSettlingCalls = 20;
+// Buffers that are a side's own are driven from the caches by the other's turn, and take two or
+// three calls to come back. A framework's heap also grows in its first calls.
+constexpr double kRefillNs = 1.5 * kMillisecondNs;
+constexpr std::int64_t kRefillCalls = 2;
 constexpr int kPatientRounds = 12;
 // From here a call is timed in slices. Each costs both sides some tens of microseconds and a cache
 // refill; slices of over 2 ms cancel little of the noise in calls this short.
@@ -46,7 +50,9 @@ BatchPlan plan_batches(const BatchNeeds& needs) {
   const double quickest_ns = std::min(needs.call_ns[kBase], needs.call_ns[kNew]);
   const bool is_lopsided =
       std::max(needs.call_ns[kBase], needs.call_ns[kNew]) > kLopsidedFactor * quickest_ns;
-  const double least_batch_ns = std::max(kLeastBatchNs, kLeastBatchTicks * needs.tick_ns);
+  const bool refills = needs.has_own_buffers && !needs.cold;
+  const double least_batch_ns =
+      std::max(refills ? kRefillNs : kLeastBatchNs, kLeastBatchTicks * needs.tick_ns);
   BatchPlan plan;
   double longest_batch_ns = 0;
   for (const Side side : kSides) {
@@ -60,6 +66,12 @@ BatchPlan plan_batches(const BatchNeeds& needs) {
     plan.first_warmup[side] = skips_warmup ? 0
                                            : std::max(calls_to_fill(kWarmupNs, call_ns),
                                                       call_ns < kShortCallNs ? kSettlingCalls : 0);
+    if (refills && call_ns < kVeryLongCallNs) {
+      const std::int64_t calls =
+          call_ns < kLongCallNs ? std::max(plan.calls[side], kRefillCalls) : 1;
+      plan.turn_warmup[side] = call_ns < kLongCallNs ? calls : 0;
+      plan.first_warmup[side] = std::max(plan.first_warmup[side], 2 * calls);
+    }
     longest_batch_ns =
         std::max(longest_batch_ns, static_cast<double>(plan.calls[side]) * needs.call_ns[side]);
   }

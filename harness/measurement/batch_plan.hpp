@@ -24,8 +24,9 @@ struct BatchNeeds {
   double threshold = 0.03;
   bool cold = false;
   bool looks_changed = false;
-  int rounds = 0;            // so far
-  double slow_start_ns = 0;  // the row's part of starting the workers, where that takes long
+  int rounds = 0;                // so far
+  double slow_start_ns = 0;      // the row's part of starting the workers, where that takes long
+  bool has_own_buffers = false;  // a side computes in memory that the other does not share
 };
 
 BatchPlan plan_batches(const BatchNeeds& needs);

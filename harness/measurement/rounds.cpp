@@ -35,11 +35,14 @@ double apparent_change(const Rig& rig, const RowState& state) {
 
 BatchPlan plan_for(const Rig& rig, const RowState& state) {
   const bool is_slow = std::any_of(rig.builds.begin(), rig.builds.end(), starts_slowly);
-  return plan_batches({state.call_estimate_ns,
-                       std::max(rig.builds[kBase].tick_ns, rig.builds[kNew].tick_ns),
-                       rig.settings.threshold, rig.settings.cold,
-                       state.result.rounds >= 3 && std::abs(apparent_change(rig, state)) >= 1,
-                       state.result.rounds, is_slow ? rig.start_ns * state.result.share : 0});
+  // The slow starters are frameworks, which allocate their results.
+  const bool has_own_buffers =
+      is_slow || state.result.sides[kBase].modes || state.result.sides[kNew].modes;
+  return plan_batches(
+      {state.call_estimate_ns, std::max(rig.builds[kBase].tick_ns, rig.builds[kNew].tick_ns),
+       rig.settings.threshold, rig.settings.cold,
+       state.result.rounds >= 3 && std::abs(apparent_change(rig, state)) >= 1, state.result.rounds,
+       is_slow ? rig.start_ns * state.result.share : 0, has_own_buffers});
 }
 
 RowLoad load_of(const Rig& rig, const RowState& state) {

@@ -85,6 +85,16 @@ TEST_CASE("after a slow start a row gets calls that take about as long as its pa
   CHECK(plan_batches({.call_ns = call_ns, .slow_start_ns = 9e9}).turns == 36);
 }
 
+TEST_CASE("buffers of a side's own are warmed before every turn unless caches are to be cold") {
+  const Sides<double> call_ns = {5e5, 5e5};
+  CHECK(plan_batches({.call_ns = call_ns}).turn_warmup[kNew] == 0);
+  CHECK(plan_batches({.call_ns = call_ns, .has_own_buffers = true}).turn_warmup[kNew] == 3);
+  CHECK(plan_batches({.call_ns = {5e6, 5e6}, .has_own_buffers = true}).turn_warmup[kNew] == 2);
+  CHECK(
+      plan_batches({.call_ns = call_ns, .cold = true, .has_own_buffers = true}).turn_warmup[kNew] ==
+      0);
+}
+
 TEST_CASE("long calls are sliced and a row that stays undecided gets more of them") {
   CHECK(plan_batches({.call_ns = {5e6, 5e6}}).slice_ns == 0);
   CHECK(plan_batches({.call_ns = {64e6, 70e6}}).slice_ns == 2e6);

@@ -32,7 +32,8 @@ def profiled_ns(name: str, call: Callable[[], Any]) -> float:
         call()
         mx.nd.waitall()
         mx.profiler.set_state("stop")
-        line = re.search(rf"^{name} +\d+ +([\d.]+)", mx.profiler.dumps(reset=True), re.MULTILINE)
+        # The average is the last column. The total counts each call twice.
+        line = re.search(rf"^{name} .* ([\d.]+) *$", mx.profiler.dumps(reset=True), re.MULTILINE)
         if line is None:
             raise SystemExit(f"the profiler did not see {name}")
         readings_ns.append(1e6 * float(line[1]))
