@@ -24,6 +24,20 @@ from framework import Framework
 from prepared import Prepared
 from protocol import Message, UnsupportedError
 
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
+
+
+def settle_heap() -> None:
+    """glibc raises these limits as a process ages, and until then a call may fault its results in.
+
+    In a fresh process that would depend on which rows came before.
+    """
+    tunables = os.environ.get("GLIBC_TUNABLES", "")
+    if "malloc" in tunables or any(name.startswith("MALLOC_") for name in os.environ):
+        return
+    protocol.LIBC.mallopt(M_MMAP_THRESHOLD, 32 << 20)
+    protocol.LIBC.mallopt(M_TRIM_THRESHOLD, 1 << 30)
+
 
 def load_framework(name: str, device: str) -> Framework:
     kind, _, ordinal = device.partition(":")
@@ -144,6 +158,7 @@ def reply_or_fault(action: Callable[..., Message], *arguments: Message) -> bytes
 
 
 def main() -> None:
+    settle_heap()
     server = Server(*sys.argv[1:3])
     with socket.socket(fileno=protocol.CHANNEL_FD) as channel, channel.makefile("rb") as lines:
         channel.sendall(reply_or_fault(server.greet))
