@@ -66,11 +66,11 @@ BatchPlan plan_batches(const BatchNeeds& needs) {
     plan.first_warmup[side] = skips_warmup ? 0
                                            : std::max(calls_to_fill(kWarmupNs, call_ns),
                                                       call_ns < kShortCallNs ? kSettlingCalls : 0);
-    if (refills && call_ns < kVeryLongCallNs) {
-      const std::int64_t calls =
-          call_ns < kLongCallNs ? std::max(plan.calls[side], kRefillCalls) : 1;
-      plan.turn_warmup[side] = call_ns < kLongCallNs ? calls : 0;
-      plan.first_warmup[side] = std::max(plan.first_warmup[side], 2 * calls);
+    if (refills && call_ns < kLongCallNs) {
+      plan.turn_warmup[side] = std::max(plan.calls[side], kRefillCalls);
+      plan.first_warmup[side] = std::max(plan.first_warmup[side], 2 * plan.turn_warmup[side]);
+    } else if (refills && call_ns < kVeryLongCallNs) {
+      plan.first_warmup[side] = std::max(plan.first_warmup[side], kRefillCalls);
     }
     longest_batch_ns =
         std::max(longest_batch_ns, static_cast<double>(plan.calls[side]) * needs.call_ns[side]);

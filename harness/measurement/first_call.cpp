@@ -45,6 +45,14 @@ Sides<FirstCall> measure_fresh_pair(Rig& rig, const Row& row, bool base_first) {
 
 }  // namespace
 
+double call_for_check_ns(const Rig& rig, Worker& worker, const Row& row, const Program& program) {
+  rig.arena.reset_written(row.case_text, program);
+  worker.upload();
+  const auto call_ns = static_cast<double>(worker.time_batches_ns({}, 0).front());
+  worker.download();
+  return call_ns;
+}
+
 FirstCall make_first_call(const Rig& rig, Worker& worker, const Row& row, const Program& program) {
   const std::optional<MemoryUse> before = worker.memory_use();
   const std::int64_t start_ns = now_ns();
@@ -52,11 +60,8 @@ FirstCall make_first_call(const Rig& rig, Worker& worker, const Row& row, const 
   FirstCall first{ready.kernel,        0, 0, static_cast<double>(now_ns() - start_ns), std::nullopt,
                   ready.copies_tensors};
 
-  rig.arena.reset_written(row.case_text, program);
-  worker.upload();
-  first.call_ns = static_cast<double>(worker.time_batches_ns({}, 0).front());
+  first.call_ns = call_for_check_ns(rig, worker, row, program);
   first.total_ns = ready.prepare_ns + first.call_ns;
-  worker.download();
   if (const std::optional<MemoryUse> after = worker.memory_use(); before && after) {
     first.peak_bytes = std::max<std::int64_t>(0, after->peak_private_bytes - before->private_bytes);
   }

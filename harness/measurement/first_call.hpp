@@ -11,6 +11,9 @@
 
 namespace opdiff {
 
+// One call on poisoned outputs and restored state, whose results are then in the arena.
+double call_for_check_ns(const Rig& rig, Worker& worker, const Row& row, const Program& program);
+
 struct FirstCall {
   std::string kernel;
   double call_ns = 0;

@@ -66,10 +66,7 @@ void check_outputs(Rig& rig, const Row& row, const Program& program, Side side,
 // Scratch memory and caches that the first call left behind can spoil the next.
 void check_second_call(Rig& rig, const Row& row, const Program& program, Worker& worker,
                        const Expectation& expectation, SideResult& result) {
-  rig.arena.reset_written(row.case_text, program);
-  worker.upload();
-  worker.time_batches_ns({}, 0);
-  worker.download();
+  call_for_check_ns(rig, worker, row, program);
   worker.pause();
   const Accuracy accuracy = assess_outputs(row, expectation, map_tensors(rig.arena, program, true));
   if (accuracy.fault.empty()) return;
