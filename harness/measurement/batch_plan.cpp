@@ -25,9 +25,13 @@ constexpr double kShortCallNs = 250 * kMicrosecondNs;
 // there.
 constexpr std::int64_t kSettlingCalls = 20;
 // Buffers that are a side's own are driven from the caches by the other's turn, and take two or
-// three calls to come back. A framework's heap also grows in its first calls.
+// three calls to come back.
 constexpr double kRefillNs = 1.5 * kMillisecondNs;
 constexpr std::int64_t kRefillCalls = 2;
+// A framework's heap grows for its first ten calls or so, and its results move about in it, so the
+// last-level cache takes as many again to settle. After a slow start there is time for that.
+constexpr double kFirstSettlingNs = 80 * kMillisecondNs;
+constexpr double kTurnSettlingNs = 10 * kMillisecondNs;
 constexpr int kPatientRounds = 12;
 // From here a call is timed in slices. Each costs both sides some tens of microseconds and a cache
 // refill; slices of over 2 ms cancel little of the noise in calls this short.
@@ -72,6 +76,17 @@ BatchPlan plan_batches(const BatchNeeds& needs) {
     } else if (refills && call_ns < kVeryLongCallNs) {
       plan.first_warmup[side] = std::max(plan.first_warmup[side], kRefillCalls);
     }
+    if (refills && needs.slow_start_ns > 0 && call_ns < kVeryLongCallNs) {
+      const auto settling_calls = [&](double most_ns, std::int64_t most_calls) {
+        return std::min(calls_to_fill(most_ns, call_ns), most_calls);
+      };
+      plan.first_warmup[side] =
+          std::max(plan.first_warmup[side], settling_calls(kFirstSettlingNs, 2 * kSettlingCalls));
+      if (call_ns < kLongCallNs) {
+        plan.turn_warmup[side] =
+            std::max(plan.turn_warmup[side], settling_calls(kTurnSettlingNs, kSettlingCalls));
+      }
+    }
     longest_batch_ns =
         std::max(longest_batch_ns, static_cast<double>(plan.calls[side]) * needs.call_ns[side]);
   }
@@ -88,7 +103,8 @@ BatchPlan plan_batches(const BatchNeeds& needs) {
     if (longest_batch_ns < kVeryLongCallNs) plan.turns = persistence;
     return plan;
   }
-  const double turn_ns = longest_batch_ns * (plan.turn_warmup[kBase] > 0 ? 2 : 1);
+  const double turn_ns = longest_batch_ns * (1 + static_cast<double>(plan.turn_warmup[kBase]) /
+                                                     static_cast<double>(plan.calls[kBase]));
   const double care = std::clamp(kTunedThreshold / needs.threshold, 0.5, 3.0);
   const double turns = care * thoroughness * std::min<double>(kSideNs / turn_ns, kMostTurns);
   const int least_turns = turn_ns < kSideNs ? 2 : 2 * persistence;

@@ -61,6 +61,16 @@ void pin_helper_threads() {
   }
 }
 
+void return_to_first_cpu() {
+  cpu_set_t whole{};
+  cpu_set_t first{};
+  if (sched_getaffinity(0, sizeof whole, &whole) != 0) return;
+  CPU_SET(cpus_of(0).front(), &first);
+  if (CPU_ISSET(sched_getcpu(), &first)) return;
+  sched_setaffinity(0, sizeof first, &first);
+  sched_setaffinity(0, sizeof whole, &whole);
+}
+
 SharedLibrary::SharedLibrary(const std::string& path) : handle_(dlopen(path.c_str(), RTLD_LAZY)) {
   if (handle_ == nullptr) {
     throw Unsupported(std::string("cannot load ") + dlerror() +

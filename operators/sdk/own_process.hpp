@@ -19,6 +19,10 @@ std::vector<int> cpus_of(pid_t thread);
 // main thread keeps its whole mask, which threads that it starts later inherit.
 void pin_helper_threads();
 
+// A main thread that was woken on a helper's CPU can share it for many calls. This moves it to the
+// first CPU, and leaves it its mask.
+void return_to_first_cpu();
+
 // A library that is loaded at run time, and stays.
 class SharedLibrary {
  public:

@@ -90,6 +90,10 @@ TEST_CASE("buffers of a side's own are warmed before every turn unless caches ar
   CHECK(plan_batches({.call_ns = call_ns}).turn_warmup[kNew] == 0);
   CHECK(plan_batches({.call_ns = call_ns, .has_own_buffers = true}).turn_warmup[kNew] == 3);
   CHECK(plan_batches({.call_ns = {5e6, 5e6}, .has_own_buffers = true}).turn_warmup[kNew] == 2);
+  const BatchPlan framework =
+      plan_batches({.call_ns = {5e5, 5e5}, .slow_start_ns = 1e8, .has_own_buffers = true});
+  CHECK(framework.first_warmup[kNew] == 40);
+  CHECK(framework.turn_warmup[kNew] == 20);
   CHECK(
       plan_batches({.call_ns = call_ns, .cold = true, .has_own_buffers = true}).turn_warmup[kNew] ==
       0);

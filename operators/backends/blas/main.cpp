@@ -71,6 +71,7 @@ class BlasBackend : public KernelSet {
   }
 
   BuildIdentity identify() override { return (blas_ = load_blas(path_)).identity; }
+  void wake_threads() override { return_to_first_cpu(); }
 
  private:
   void add_products(const std::string& op,

@@ -46,6 +46,8 @@ class MxnetBackend : public Backend {
     return prepare(calls.front());
   }
 
+  void wake_threads() override { return_to_first_cpu(); }
+
  private:
   std::string path_;
   std::optional<Api> api_;

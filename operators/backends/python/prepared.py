@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import functools
+import os
 import time
 from collections.abc import Callable
 
@@ -31,6 +32,13 @@ def running_clock(stopped_offset: int | None) -> Callable[[], int]:
                 return wall_ns - before_ns
 
     return read_ns
+
+
+def return_to_first_cpu() -> None:
+    """As in the SDK: woken on a helper thread's CPU, this one could share it for many calls."""
+    cpus = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cpus)})
+    os.sched_setaffinity(0, cpus)
 
 
 class Prepared:
@@ -121,6 +129,7 @@ class Prepared:
             self.evict_from_caches()
             return time_calls_ns(1)
 
+        return_to_first_cpu()
         self.make_calls(int(request["warmup"]), timing)
         calls, is_cold = int(request["calls"]), request["cold"] == "1"
         return [
