@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from workloads import SHAPES, report, timeit_ns, values
+from workloads import SHAPES, timeit_ns, values
 
 sys.path.insert(0, str(Path(sys.argv[2]).parents[1]))
 # MXNet 1.x is older than NumPy's removal of this name.
@@ -42,23 +42,26 @@ def profiled_ns(name: str, call: Callable[[], Any]) -> float:
     return float(np.median(readings_ns))
 
 
-def time_passes_ns(op: str) -> tuple[float, float]:
+def timer_of(op: str, is_backward: bool) -> Callable[[], float]:
     function = getattr(mx.nd, op)
     inputs = [mx.nd.array(values(shape)) for shape in SHAPES[op]]
-    with mx.autograd.train_mode():
-        output = function(*inputs, **OPTIONS.get(op, {}))
-        forward_ns = profiled_ns(op, lambda: function(*inputs, **OPTIONS.get(op, {}), out=output))
-    for each in inputs:
+    for each in inputs if is_backward else []:
         each.attach_grad()
-    with mx.autograd.record():
+    with mx.autograd.record() if is_backward else mx.autograd.train_mode():
         output = function(*inputs, **OPTIONS.get(op, {}))
+
+    def forward() -> None:
+        with mx.autograd.train_mode():
+            function(*inputs, **OPTIONS.get(op, {}), out=output)
+
+    if not is_backward:
+        return lambda: profiled_ns(op, forward)
     incoming = mx.nd.array(values(output.shape))
-    return forward_ns, profiled_ns(
+    return lambda: profiled_ns(
         f"_backward_{op}", lambda: output.backward(incoming, retain_graph=True)
     )
 
 
 # The profiler deletes whatever has this name, so it must be a file of our own.
-trace = Path(sys.argv[1]).with_name("mxnet-trace.json")
+trace = Path(sys.argv[3]) / "mxnet-trace.json"
 mx.profiler.set_config(profile_imperative=True, aggregate_stats=True, filename=str(trace))
-report(time_passes_ns, list(SHAPES))

@@ -2,11 +2,12 @@
 
 import ctypes
 import sys
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from workloads import SHAPES, report, timeit_ns, values
+from workloads import SHAPES, timeit_ns, values
 
 SGEMM = ctypes.CDLL(sys.argv[2]).cblas_sgemm
 MATRIX: list[Any] = [ctypes.c_void_p, ctypes.c_int]
@@ -14,7 +15,7 @@ SGEMM.argtypes = [*[ctypes.c_int] * 6, ctypes.c_float, *MATRIX, *MATRIX, ctypes.
 ROW_MAJOR, PLAIN, TRANSPOSED = 101, 111, 112
 
 
-def products_ns(*products: tuple[Any, int, Any, int]) -> float:
+def timer_of_products(*products: tuple[Any, int, Any, int]) -> Callable[[], float]:
     """Of square matrices, or batches of them."""
     calls, results = [], []
     for a, transpose_a, b, transpose_b in products:
@@ -25,14 +26,21 @@ def products_ns(*products: tuple[Any, int, Any, int]) -> float:
             calls.append(
                 (ROW_MAJOR, transpose_a, transpose_b, n, n, n, 1, left, n, right, n, 0, result, n)
             )
-    return timeit_ns(lambda: [SGEMM(*arguments) for arguments in calls])
+
+    # Products of no rows show what Python's calls cost, which is a tenth of a small product.
+    empty_calls = [(*arguments[:3], 0, *arguments[4:]) for arguments in calls]
+
+    def multiply(chosen: list[Any]) -> Any:
+        for arguments in chosen:
+            SGEMM(*arguments)
+        return products, results  # which keeps them alive
+
+    overhead_ns = timeit_ns(lambda: multiply(empty_calls))
+    return lambda: timeit_ns(lambda: multiply(calls)) - overhead_ns
 
 
-def time_passes_ns(op: str) -> tuple[float, float]:
+def timer_of(op: str, is_backward: bool) -> Callable[[], float]:
     a, b, incoming = (values(SHAPES[op][0]) for _ in range(3))
-    return products_ns((a, PLAIN, b, PLAIN)), products_ns(
-        (incoming, PLAIN, b, TRANSPOSED), (a, TRANSPOSED, incoming, PLAIN)
-    )
-
-
-report(time_passes_ns, ["dot", "batch_dot"])
+    if is_backward:
+        return timer_of_products((incoming, PLAIN, b, TRANSPOSED), (a, TRANSPOSED, incoming, PLAIN))
+    return timer_of_products((a, PLAIN, b, PLAIN))

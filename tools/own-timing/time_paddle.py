@@ -7,7 +7,7 @@ from typing import Any
 import paddle
 from paddle.nn import functional
 
-from workloads import SHAPES, report, timeit_ns, values
+from workloads import SHAPES, timeit_ns, values
 
 paddle.base.core.set_num_threads(int(os.environ["OMP_NUM_THREADS"]))
 MEAN, VARIANCE = paddle.zeros([3]), paddle.ones([3])
@@ -22,14 +22,10 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
 }
 
 
-def time_passes_ns(op: str) -> tuple[float, float]:
-    inputs = [paddle.to_tensor(values(shape)) for shape in SHAPES[op]]
-    forward_ns = timeit_ns(lambda: FUNCTIONS[op](*inputs))
-    for each in inputs:
-        each.stop_gradient = False
+def timer_of(op: str, is_backward: bool) -> Callable[[], float]:
+    inputs = [paddle.to_tensor(values(each), stop_gradient=not is_backward) for each in SHAPES[op]]
+    if not is_backward:
+        return lambda: timeit_ns(lambda: FUNCTIONS[op](*inputs))
     output = FUNCTIONS[op](*inputs)
     incoming = paddle.to_tensor(values(output.shape))
-    return forward_ns, timeit_ns(lambda: paddle.grad(output, inputs, incoming, retain_graph=True))
-
-
-report(time_passes_ns, list(FUNCTIONS))
+    return lambda: timeit_ns(lambda: paddle.grad(output, inputs, incoming, retain_graph=True))

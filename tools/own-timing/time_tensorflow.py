@@ -5,7 +5,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from workloads import SHAPES, report, timeit_ns, values
+from workloads import SHAPES, timeit_ns, values
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     "BatchNorm": lambda x, gamma, beta: tf.compat.v1.nn.fused_batch_norm(
@@ -24,14 +24,12 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
 }
 
 
-def time_passes_ns(op: str) -> tuple[float, float]:
+def timer_of(op: str, is_backward: bool) -> Callable[[], float]:
     inputs = [tf.constant(values(shape)) for shape in SHAPES[op]]
-    forward_ns = timeit_ns(lambda: FUNCTIONS[op](*inputs))
+    if not is_backward:
+        return lambda: timeit_ns(lambda: FUNCTIONS[op](*inputs))
     with tf.GradientTape(persistent=True) as tape:
         tape.watch(inputs)
         output = FUNCTIONS[op](*inputs)
     incoming = tf.constant(values(output.shape))
-    return forward_ns, timeit_ns(lambda: tape.gradient(output, inputs, incoming))
-
-
-report(time_passes_ns, list(FUNCTIONS))
+    return lambda: timeit_ns(lambda: tape.gradient(output, inputs, incoming))

@@ -7,7 +7,7 @@ import torch
 from torch.nn import functional
 from torch.utils.benchmark import Timer
 
-from workloads import ROW_S, SHAPES, report, values
+from workloads import ROW_S, SHAPES, values
 
 MEAN, VARIANCE = torch.zeros(3), torch.ones(3)
 FUNCTIONS: dict[str, Callable[..., Any]] = {
@@ -26,14 +26,12 @@ def timer_ns(call: Callable[[], Any]) -> float:
     return float(1e9 * timer.blocked_autorange(min_run_time=ROW_S).median)
 
 
-def time_passes_ns(op: str) -> tuple[float, float]:
-    inputs = [torch.tensor(values(shape)) for shape in SHAPES[op]]
-    forward_ns = timer_ns(lambda: FUNCTIONS[op](*inputs))
-    output = FUNCTIONS[op](*(each.requires_grad_() for each in inputs))
+def timer_of(op: str, is_backward: bool) -> Callable[[], float]:
+    inputs = [torch.tensor(values(shape), requires_grad=is_backward) for shape in SHAPES[op]]
+    if not is_backward:
+        return lambda: timer_ns(lambda: FUNCTIONS[op](*inputs))
+    output = FUNCTIONS[op](*inputs)
     incoming = torch.tensor(values(output.shape))
-    return forward_ns, timer_ns(
+    return lambda: timer_ns(
         lambda: torch.autograd.grad(output, inputs, incoming, retain_graph=True)
     )
-
-
-report(time_passes_ns, list(FUNCTIONS))

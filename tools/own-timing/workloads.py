@@ -1,8 +1,6 @@
 """The calls that every library's script times. The scripts share no code with opdiff's workers."""
 
-import json
 import statistics
-import sys
 import time
 import timeit
 from collections.abc import Callable
@@ -28,7 +26,7 @@ SHAPES: dict[str, list[tuple[int, ...]]] = {
     "broadcast_mul": [(1024, 1024), (1, 1024)],
     "log_softmax": [(1024, 1024)],
 }
-ROW_S = 0.15
+ROW_S = 0.05
 
 
 def values(shape: Any) -> Any:
@@ -43,14 +41,3 @@ def timeit_ns(call: Callable[[], Any]) -> float:
     while len(times_s) < 3 or time.monotonic() < end_s:
         times_s.append(timeit.timeit(call, number=1))
     return 1e9 * statistics.median(times_s)
-
-
-def report(time_passes_ns: Callable[[str], tuple[float, float]], operators: list[str]) -> None:
-    """Into the file that the first argument names, since libraries print."""
-    times_ns = {
-        f"{op} {name}": ns
-        for op in operators
-        for name, ns in zip(("forward", "backward"), time_passes_ns(op), strict=True)
-    }
-    with open(sys.argv[1], "w") as file:
-        json.dump(times_ns, file)
