@@ -53,8 +53,22 @@ target_link_libraries(opdiff_registry PUBLIC opdiff_sdk)
 add_library(opdiff_reference STATIC operators/backends/reference/reference_backend.cpp)
 target_link_libraries(opdiff_reference PUBLIC opdiff_sdk)
 
+# The page's style and scripts become part of the program.
+set(page_files page.css elements.js charts.js rows.js page.js)
+list(TRANSFORM page_files PREPEND ${PROJECT_SOURCE_DIR}/reports/page/)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page_files})
+set(page_text "")
+foreach(path ${page_files})
+  cmake_path(GET path FILENAME name)
+  string(MAKE_C_IDENTIFIER ${name} name)
+  file(READ ${path} content)
+  string(APPEND page_text "constexpr const char* ${name} = R\"page(${content})page\";\n")
+endforeach()
+file(CONFIGURE OUTPUT generated/page_files.inc CONTENT "@page_text@" @ONLY)
+
 opdiff_sources(harness_sources harness/*/*.cpp reports/*.cpp)
 add_library(opdiff_harness STATIC ${harness_sources})
+target_include_directories(opdiff_harness SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated)
 target_link_libraries(opdiff_harness PUBLIC opdiff_sdk fmt::fmt nlohmann_json::nlohmann_json
   spdlog::spdlog SQLite::SQLite3 Threads::Threads PkgConfig::yaml_cpp PkgConfig::xxhash)
 

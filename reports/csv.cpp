@@ -1,3 +1,5 @@
+#include "reports/csv.hpp"
+
 #include <fmt/core.h>
 
 #include "harness/model/units.hpp"
@@ -9,14 +11,6 @@
 
 namespace opdiff {
 namespace {
-
-// A spreadsheet would run text that starts like a formula, unless an apostrophe leads it.
-std::string text_field(const std::string& raw) {
-  std::string text = printable(raw);
-  if (trim(text).find_first_of("=+-@") == 0) text.insert(0, "'");
-  if (text.find_first_of(",;\"") == std::string::npos) return text;
-  return "\"" + join(split(text, '"'), "\"\"") + "\"";
-}
 
 std::string number_field(const std::optional<double>& value, double unit = 1) {
   return value ? fmt::format("{:.6g}", *value / unit) : "";
@@ -48,10 +42,7 @@ NamedTexts further_fields(const RunRecord& run, const RowResult& row) {
                    {name + "_peak_mb", number_field(result.peak_bytes, 1e6)}});
   }
   fields.emplace_back("agreement", text_field(describe_agreements(row)));
-  std::vector<std::string> notes = {reason_of(run, row)};
-  for (const Note& note : row.notes) notes.push_back(note.text);
-  std::erase(notes, "");
-  fields.emplace_back("notes", text_field(join(notes, "; ")));
+  fields.emplace_back("notes", text_field(join(remarks_on(run, row), "; ")));
   return fields;
 }
 
@@ -72,6 +63,13 @@ NamedTexts case_fields(const RunRecord& run, const CaseRows& rows) {
 }
 
 }  // namespace
+
+std::string text_field(const std::string& raw) {
+  std::string text = printable(raw);
+  if (trim(text).find_first_of("=+-@") == 0) text.insert(0, "'");
+  if (text.find_first_of(",;\"") == std::string::npos) return text;
+  return "\"" + join(split(text, '"'), "\"\"") + "\"";
+}
 
 std::string render_csv(const Comparison& comparison, const ReportStyle& /*style*/) {
   std::string text;

@@ -4,10 +4,9 @@ namespace opdiff {
 
 const std::vector<Format>& formats() {
   static const std::vector<Format> all = {
-      {"table", {".txt"}, render_table},
-      {"markdown", {".md", ".markdown"}, render_markdown},
-      {"json", {".json"}, render_json},
-      {"csv", {".csv"}, render_csv},
+      {"table", {".txt"}, render_table},        {"markdown", {".md", ".markdown"}, render_markdown},
+      {"json", {".json"}, render_json},         {"csv", {".csv"}, render_csv},
+      {"html", {".html", ".htm"}, render_html}, {"junit", {".xml"}, render_junit},
   };
   return all;
 }

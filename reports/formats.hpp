@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "harness/model/comparison.hpp"
+#include "harness/model/history.hpp"
 
 namespace opdiff {
 
@@ -16,6 +17,14 @@ std::string render_table(const Comparison& comparison, const ReportStyle& style)
 std::string render_markdown(const Comparison& comparison, const ReportStyle& style);
 std::string render_csv(const Comparison& comparison, const ReportStyle& style);
 std::string render_json(const Comparison& comparison, const ReportStyle& style);
+std::string render_junit(const Comparison& comparison, const ReportStyle& style);
+std::string render_html(const Comparison& comparison, const ReportStyle& style);
+
+// The Markdown of a gate or a night. It fits in a GitHub comment, whatever the run holds.
+std::string render_comment(const Comparison& comparison, const Conclusion& conclusion);
+
+// The page with trends. `night` is the run to show beside them, and null for a file's.
+std::string render_history_html(const History& history, const Comparison* night);
 
 struct Format {
   std::string name;

@@ -61,6 +61,7 @@ Json row_json(const RunRecord& run, const RowResult& row) {
   json["bytes"] = row.bytes;
   json["tolerance"] = row.tolerance;
   json["share"] = row.share;
+  json["threshold"] = row.threshold;
   json["failed_rounds"] = row.failed_rounds;
   json["decided_after_ns"] = or_null(row.decided_after_ns);
   json["notes"] = Json::array();
@@ -68,6 +69,28 @@ Json row_json(const RunRecord& run, const RowResult& row) {
     json["notes"].push_back({{"kind", name_of(note.kind)}, {"text", note.text}});
   }
   return json;
+}
+
+void add_conclusion(Json& json, const Conclusion& conclusion) {
+  json["exit_code"] = conclusion.exit_code;
+  if (const auto& night = conclusion.night) {
+    json["series"] = night->series;
+    json["revision"] = night->revision;
+    json["date"] = night->date;
+  }
+  json["notices"] = conclusion.notices;
+  json["findings"] = Json::array();
+  for (const Finding& finding : conclusion.findings) {
+    json["findings"].push_back({{"case", finding.row.case_text},
+                                {"pass", name_of(finding.row.pass)},
+                                {"threads", finding.row.threads},
+                                {"kind", name_of(finding.kind)},
+                                {"state", name_of(finding.state)},
+                                {"ratio", or_null(finding.ratio)},
+                                {"since", or_null(finding.since)},
+                                {"after", or_null(finding.after)},
+                                {"remark", or_null(finding.remark)}});
+  }
 }
 
 }  // namespace
@@ -96,8 +119,9 @@ std::string render_json(const Comparison& comparison, const ReportStyle& /*style
                  {"memory_bytes", run.machine.memory_bytes},
                  {"conditions", object_of(run.machine.conditions)}}},
                {"base", build_json(run.builds.at(kBase))},
-               {"new", run.builds.size() > 1 ? build_json(run.builds[kNew]) : Json()},
-               {"rows", Json::array()}};
+               {"new", run.builds.size() > 1 ? build_json(run.builds[kNew]) : Json()}};
+  if (comparison.conclusion) add_conclusion(json, *comparison.conclusion);
+  json["rows"] = Json::array();
   for (const RowResult& row : comparison.rows) json["rows"].push_back(row_json(run, row));
   return json_text(json);
 }

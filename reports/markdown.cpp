@@ -1,37 +1,14 @@
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <cctype>
-
 #include "harness/model/units.hpp"
 #include "operators/core/enum_names.hpp"
 #include "reports/formats.hpp"
-#include "reports/grid.hpp"
+#include "reports/markdown_text.hpp"
 #include "reports/summary.hpp"
 #include "reports/wording.hpp"
 
 namespace opdiff {
 namespace {
-
-// An underscore within a word is no emphasis, and is left readable.
-std::string escaped(const std::string& raw) {
-  const std::string text = printable(raw);
-  const auto is_word = [&](std::size_t at) {
-    return at < text.size() && std::isalnum(static_cast<unsigned char>(text[at])) != 0;
-  };
-  std::string safe;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    const bool is_markup = std::string_view("\\`*[]<>|~&#$!").find(text[i]) != std::string::npos ||
-                           (text[i] == '_' && !(i > 0 && is_word(i - 1) && is_word(i + 1)));
-    if (is_markup) safe += '\\';
-    safe += text[i];
-  }
-  return safe;
-}
-
-std::string table_line(const std::vector<std::string>& cells) {
-  return "| " + join(cells, " | ") + " |\n";
-}
 
 std::string milliseconds(const std::optional<double>& ns) {
   if (!ns) return "";
@@ -87,6 +64,7 @@ std::string case_table(const Comparison& comparison, Footnotes& footnotes) {
 }  // namespace
 
 std::string render_markdown(const Comparison& comparison, const ReportStyle& /*style*/) {
+  if (comparison.conclusion) return render_comment(comparison, *comparison.conclusion);
   const RunRecord& run = comparison.run;
   const Summary summary = summarise(comparison);
   std::string text = "## " + escaped(build_label(run, kBase));
@@ -108,12 +86,8 @@ std::string render_markdown(const Comparison& comparison, const ReportStyle& /*s
   }
   if (!means.empty()) text += "\nGeometric mean: " + join(means, ", ") + ".\n";
   if (!summary.worst.empty()) text += "\nWorst: " + escaped(summary.worst) + ".\n";
-  // An indented block cannot be closed by anything in it, as a fenced one could.
-  for (std::size_t i = 0; i < summary.rerun_lines.size(); ++i) {
-    text += (i == 0 ? "\nRerun:\n\n    " : "      ") + printable(summary.rerun_lines[i]) +
-            (i + 1 < summary.rerun_lines.size() ? " \\\n" : "\n");
-  }
-  return text;
+  return summary.rerun_lines.empty() ? text
+                                     : text + "\nRerun:\n\n" + command_block(summary.rerun_lines);
 }
 
 }  // namespace opdiff

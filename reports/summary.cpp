@@ -24,7 +24,7 @@ bool is_wrong_on_both_sides(const RowResult& row) {
 }
 
 bool is_flagged(const RowResult& row) {
-  return row.verdict <= Verdict::slower || deserves_a_look(row);
+  return row.verdict <= Verdict::slower || is_broken(row) || deserves_a_look(row);
 }
 
 std::string counts_line(const Comparison& comparison) {
@@ -71,7 +71,7 @@ void add_geometric_means(const Comparison& comparison, Summary& summary) {
 }
 
 std::string describe_worst(const RowResult& row) {
-  std::string text = row.case_text + " " + name_of(row.pass) + ", ";
+  std::string text = row_name(row.case_text, row.pass) + ", ";
   if (row.verdict != Verdict::slower || !row.ratio) return text + name_of(row.verdict);
   const std::string factor = format_factor(row.ratio);
   return text + format_speed_change(*row.ratio) + (factor.empty() ? "" : " (" + factor + ")");
@@ -110,27 +110,33 @@ std::string count_verdicts(const std::vector<std::pair<Verdict, std::size_t>>& c
   return join(parts, ", ");
 }
 
-Summary summarise(const Comparison& comparison) {
-  Summary summary;
-  summary.counts = counts_line(comparison);
-  add_geometric_means(comparison, summary);
-
+std::vector<std::string> rerun_lines(const Comparison& comparison, bool takes_unsure) {
   std::vector<const RowResult*> flagged;
   for (const RowResult& row : comparison.rows) {
-    if (is_flagged(row)) flagged.push_back(&row);
+    if (is_flagged(row) || (takes_unsure && row.verdict == Verdict::unsure && !is_cleared(row)))
+      flagged.push_back(&row);
   }
-  if (flagged.empty()) return summary;
+  if (flagged.empty()) return {};
   std::stable_sort(flagged.begin(), flagged.end(),
                    [](auto* left, auto* right) { return is_worse(*left, *right); });
-  if (flagged.front()->verdict <= Verdict::slower) summary.worst = describe_worst(*flagged.front());
-  std::vector<std::string>& lines = summary.rerun_lines;
-  lines.push_back(shell_command(comparison.run.rerun_words));
+  std::vector<std::string> lines = {shell_command(comparison.run.rerun_words)};
   for (const RowResult* row : flagged) {
     const std::string line = shell_command({"--case", row->case_text});
     if (lines.size() <= kMostRerunCases && std::count(lines.begin(), lines.end(), line) == 0) {
       lines.push_back(line);
     }
   }
+  return lines;
+}
+
+Summary summarise(const Comparison& comparison) {
+  Summary summary;
+  summary.counts = counts_line(comparison);
+  add_geometric_means(comparison, summary);
+  const auto worst = std::min_element(comparison.rows.begin(), comparison.rows.end(), is_worse);
+  if (worst != comparison.rows.end() && worst->verdict <= Verdict::slower)
+    summary.worst = describe_worst(*worst);
+  summary.rerun_lines = rerun_lines(comparison, false);
   return summary;
 }
 

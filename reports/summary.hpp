@@ -29,13 +29,16 @@ bool deserves_a_look(const RowResult& row);
 // "1 slower, 2 same"
 std::string count_verdicts(const std::vector<std::pair<Verdict, std::size_t>>& counts);
 
+// One command for the worst flagged cases, a line for each. Empty if there is none.
+std::vector<std::string> rerun_lines(const Comparison& comparison, bool takes_unsure);
+
 struct Summary {
   std::string counts;
   // The geometric mean of each operator's ratios, in order of first appearance, and then, if
   // there are several, that of "all".
   std::vector<std::pair<std::string, double>> operator_ratios;
-  std::string worst;                     // empty if nothing is flagged
-  std::vector<std::string> rerun_lines;  // one command, for the worst flagged cases
+  std::string worst;  // empty if nothing is flagged
+  std::vector<std::string> rerun_lines;
 };
 
 Summary summarise(const Comparison& comparison);

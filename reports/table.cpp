@@ -5,6 +5,7 @@
 
 #include "harness/model/units.hpp"
 #include "operators/core/enum_names.hpp"
+#include "reports/findings.hpp"
 #include "reports/formats.hpp"
 #include "reports/grid.hpp"
 #include "reports/summary.hpp"
@@ -132,6 +133,24 @@ std::string closing(const Comparison& comparison) {
   return text;
 }
 
+// Last, where a terminal leaves the eye.
+std::string conclusion_text(const Comparison& comparison, const Conclusion& conclusion,
+                            const ReportStyle& style) {
+  std::string text;
+  for (const FindingSection& section : sections_of(comparison, conclusion)) {
+    text += "\n" + render_grid({{{section.title, section.fails ? Ink::red : Ink::bold}}}, "l",
+                               style.colour);
+    for (const FindingLine& line : section.lines)
+      text += paragraph("  - ", line.name + ": " + describe_finding(line));
+  }
+  text += "\n";
+  for (const std::string& notice : conclusion.notices) text += paragraph("notice: ", notice);
+  const std::string answer = fmt::format("{}: {} (exit {})", occasion_of(comparison),
+                                         headline_of(comparison, conclusion), conclusion.exit_code);
+  return text + render_grid({{{answer, conclusion.exit_code == kExitDone ? Ink::green : Ink::red}}},
+                            "l", style.colour);
+}
+
 }  // namespace
 
 std::string render_table(const Comparison& comparison, const ReportStyle& style) {
@@ -162,7 +181,9 @@ std::string render_table(const Comparison& comparison, const ReportStyle& style)
   for (std::size_t i = 0; i < footnotes.texts().size(); ++i) {
     text += paragraph(fmt::format("({}) ", i + 1), footnotes.texts()[i]);
   }
-  return text + (footnotes.texts().empty() ? "" : "\n") + closing(comparison);
+  text += (footnotes.texts().empty() ? "" : "\n") + closing(comparison);
+  return comparison.conclusion ? text + conclusion_text(comparison, *comparison.conclusion, style)
+                               : text;
 }
 
 }  // namespace opdiff

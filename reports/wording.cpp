@@ -79,6 +79,26 @@ std::string inputs_of(const RowResult& row) {
   return colon == std::string::npos ? "" : join(split(row.case_text.substr(colon + 1), ','), " ");
 }
 
+std::string row_name(const std::string& case_text, Pass pass) {
+  return case_text + " " + name_of(pass);
+}
+
+std::vector<std::string> remarks_on(const RunRecord& run, const RowResult& row) {
+  std::vector<std::string> texts = {reason_of(run, row)};
+  for (const Note& note : row.notes) texts.push_back(note.text);
+  if (run.builds.size() > 1 && row.threshold != run.threshold)
+    texts.push_back("its threshold is " + format_percentage(row.threshold));
+  std::erase(texts, "");
+  return texts;
+}
+
+std::string clipped(const std::string& text, std::size_t most_bytes) {
+  if (text.size() <= most_bytes) return text;
+  std::size_t end = most_bytes - 3;
+  while (end > 0 && (static_cast<unsigned char>(text[end]) & 0xC0U) == 0x80) --end;
+  return text.substr(0, end) + "...";
+}
+
 std::string build_label(const RunRecord& run, std::size_t side) {
   const BuildRecord& build = run.builds.at(side);
   const BuildRecord& partner = run.builds.at(run.builds.size() - 1 - side);
@@ -89,6 +109,8 @@ std::string build_label(const RunRecord& run, std::size_t side) {
   if (build.device != "cpu") traits.push_back(build.device);
   for (const auto& [name, value] : build.details) {
     if (name == "gpu") traits.push_back(value);
+    if (name == "git_commit" && build.name.find(value.substr(0, 7)) == std::string::npos)
+      traits.push_back(value.substr(0, 10));
   }
   for (const auto& variable : build.environment) {
     if (std::count(partner.environment.begin(), partner.environment.end(), variable) == 0 &&
@@ -145,11 +167,8 @@ std::string reason_of(const RunRecord& run, const RowResult& row) {
 }
 
 std::string Footnotes::marks_for(const RunRecord& run, const RowResult& row) {
-  std::vector<std::string> texts = {reason_of(run, row)};
-  for (const Note& note : row.notes) texts.push_back(note.text);
   std::vector<std::string> marks;
-  for (const std::string& text : texts) {
-    if (text.empty()) continue;
+  for (const std::string& text : remarks_on(run, row)) {
     const auto index = std::find(texts_.begin(), texts_.end(), text) - texts_.begin();
     if (index == std::ssize(texts_)) texts_.push_back(text);
     marks.push_back(std::to_string(index + 1));

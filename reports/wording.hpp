@@ -35,6 +35,15 @@ std::string describe_agreements(const RowResult& row);
 // "lhs=8x4 rhs=4x2"
 std::string inputs_of(const RowResult& row);
 
+// "dot:lhs=8x4,rhs=4x2 forward"
+std::string row_name(const std::string& case_text, Pass pass);
+
+// The row's reason and notes.
+std::vector<std::string> remarks_on(const RunRecord& run, const RowResult& row);
+
+// At most that many bytes, ending in "..." if it was cut.
+std::string clipped(const std::string& text, std::size_t most_bytes);
+
 // The name, with the version, device and variables where they tell the sides apart.
 std::string build_label(const RunRecord& run, std::size_t side);
 

@@ -1,7 +1,6 @@
 #include "harness/builds/build.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <future>
 
 #include "harness/builds/backends.hpp"
@@ -11,7 +10,8 @@
 namespace opdiff {
 namespace {
 
-const BackendEntry& find_backend(const std::string& name) {
+const BackendEntry& find_backend(const std::string& name,
+                                 const std::vector<NamedBuild>& named = {}) {
   std::vector<std::string> names;
   for (const BackendEntry& backend : backends()) {
     if (equal_ignoring_case(backend.name, name)) return backend;
@@ -20,18 +20,22 @@ const BackendEntry& find_backend(const std::string& name) {
   if (name.find('/') != std::string::npos) {
     throw InputError("a path needs its backend before it, as in onednn:PATH or worker:PATH");
   }
-  throw InputError("unknown backend " + in_quotes(name) + "; " + suggest(name, names));
+  for (const NamedBuild& build : named) names.push_back(build.name);
+  throw InputError(in_quotes(name) + " is neither a backend nor under 'builds:' in opdiff.yaml; " +
+                   suggest(name, names));
 }
 
-// A shell expands ~ only at the start of a word, so not after "onednn:".
-Path with_home_expanded(const std::string& path) {
-  const char* home = std::getenv("HOME");
-  return home != nullptr && path.starts_with("~/") ? Path(home) / path.substr(2) : Path(path);
+void set_path(BuildSpec& spec, const Path& path) {
+  std::error_code failure;
+  spec.typed_path = std::filesystem::absolute(path);
+  spec.path = std::filesystem::canonical(spec.typed_path, failure);
+  if (failure) throw InputError(failure.message() + "; check the path");
 }
 
-BuildSpec read_spec(const std::string& text) {
+// All but the path, which is left as text in `typed_path`.
+BuildSpec read_form(const std::string& text, const std::vector<NamedBuild>& named) {
   const auto mark = text.find_first_of("@:");
-  const BackendEntry& backend = find_backend(text.substr(0, mark));
+  const BackendEntry& backend = find_backend(text.substr(0, mark), named);
   BuildSpec spec;
   spec.name = backend.name + (mark == std::string::npos ? "" : text.substr(mark));
   spec.backend = backend.name;
@@ -40,15 +44,45 @@ BuildSpec read_spec(const std::string& text) {
   if (backend.accepted_marks.find(form) == std::string::npos || mark + 1 == text.size()) {
     throw InputError("write it as " + backend.forms);
   }
-  if (form == '@') {
-    spec.version = backend.read_version(text.substr(mark + 1));
-  } else if (form == ':') {
-    std::error_code failure;
-    spec.typed_path = std::filesystem::absolute(with_home_expanded(text.substr(mark + 1)));
-    spec.path = std::filesystem::canonical(spec.typed_path, failure);
-    if (failure) throw InputError(failure.message() + "; check the path");
-  }
+  if (form == '@') spec.version = backend.read_version(text.substr(mark + 1));
+  if (form == ':') spec.typed_path = with_home_expanded(text.substr(mark + 1));
   return spec;
+}
+
+BuildSpec read_named(const NamedBuild& entry, const std::string& suffix) {
+  BuildSpec spec;
+  try {
+    spec = read_form(entry.build, {});
+    if (entry.repository.empty() && !spec.typed_path.empty())
+      set_path(spec, entry.folder / spec.typed_path);
+  } catch (const InputError& error) {
+    throw InputError(entry.place + ": " + error.what());
+  }
+  spec.name = entry.name + suffix;
+  spec.environment = entry.environment;
+  if (entry.repository.empty()) {
+    if (suffix.empty()) return spec;
+    throw InputError("its entry at " + entry.place + " has no repository; write just " +
+                     entry.name);
+  }
+  if (suffix.starts_with(':') || suffix == "@")
+    throw InputError("write it as " + entry.name + "@REVISION");
+  spec.git = {entry, resolve_revision(entry, suffix.empty() ? "HEAD" : suffix.substr(1))};
+  return spec;
+}
+
+BuildSpec read_spec(const std::string& text, const std::vector<NamedBuild>& named) {
+  const std::string name = text.substr(0, text.find_first_of("@:"));
+  if (const NamedBuild* entry = find_named_build(named, name))
+    return read_named(*entry, text.substr(name.size()));
+  BuildSpec spec = read_form(text, named);
+  if (!spec.typed_path.empty()) set_path(spec, spec.typed_path);
+  return spec;
+}
+
+std::function<Build()> locate(BuildSpec spec) {
+  if (spec.git) set_path(spec, build_commit(spec.git->entry, spec.git->commit));
+  return find_backend(spec.backend).locate(spec);
 }
 
 template <typename Action>
@@ -62,8 +96,24 @@ auto naming_build(const std::string& name, Action action) {
 
 }  // namespace
 
-BuildSpec parse_build(const std::string& text) {
-  return naming_build(text, [&] { return read_spec(text); });
+BuildSpec parse_build(const std::string& text, const std::vector<NamedBuild>& named) {
+  return naming_build(text, [&] { return read_spec(text, named); });
+}
+
+BuildSpec at_commit(BuildSpec spec, const Commit& commit) {
+  spec.git.value().commit = commit;
+  spec.name = pinned_name(spec);
+  return spec;
+}
+
+BuildSpec at_release(BuildSpec spec, const std::string& version) {
+  spec.version = version;
+  spec.name = spec.backend + "@" + version;
+  return spec;
+}
+
+std::string pinned_name(const BuildSpec& spec) {
+  return spec.git ? spec.git->entry.name + "@" + short_hash(spec.git->commit.hash) : spec.name;
 }
 
 void choose_device(BuildSpec& spec, const std::string& device) {
@@ -88,8 +138,7 @@ std::vector<Build> prepare_builds(const std::vector<BuildSpec>& specs) {
   std::vector<std::function<Build()>> finishers;
   finishers.reserve(specs.size());
   for (const BuildSpec& spec : specs) {
-    finishers.push_back(
-        naming_build(spec.name, [&] { return find_backend(spec.backend).locate(spec); }));
+    finishers.push_back(naming_build(spec.name, [&] { return locate(spec); }));
   }
   std::vector<std::future<Build>> pending;
   for (std::size_t i = 0; i < specs.size(); ++i) {

@@ -1,14 +1,21 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "harness/builds/git.hpp"
 #include "harness/system/files.hpp"
 #include "operators/core/params.hpp"
 
 namespace opdiff {
 
-// A build as the user named it: BACKEND, BACKEND@VERSION or BACKEND:PATH.
+struct GitBuild {
+  NamedBuild entry;
+  Commit commit;
+};
+
+// A build as the user named it: BACKEND, BACKEND@VERSION, BACKEND:PATH, or a name of opdiff.yaml.
 struct BuildSpec {
   std::string name;
   std::string backend;
@@ -17,10 +24,18 @@ struct BuildSpec {
   Path typed_path;  // absolute, with its links
   NamedTexts environment;
   std::string device = "cpu";
+  std::optional<GitBuild> git;  // it has no path until it is built
 };
 
 // Throws InputError for an unknown backend or a missing path.
-BuildSpec parse_build(const std::string& text);
+BuildSpec parse_build(const std::string& text, const std::vector<NamedBuild>& named = {});
+
+// The same build at another commit or release.
+BuildSpec at_commit(BuildSpec spec, const Commit& commit);
+BuildSpec at_release(BuildSpec spec, const std::string& version);
+
+// What names the same code tomorrow: a branch becomes its commit.
+std::string pinned_name(const BuildSpec& spec);
 
 // Throws InputError for a device that the build's backend does not have.
 void choose_device(BuildSpec& spec, const std::string& device);

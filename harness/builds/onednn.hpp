@@ -12,6 +12,9 @@ namespace opdiff {
 NativeLibrary find_onednn_in(const Path& directory);
 
 std::function<Build()> locate_onednn(const BuildSpec& spec);
+// Whether this user has ever given the folder as onednn:PATH.
+bool was_named_as_onednn(const Path& folder);
+
 std::vector<Condition> diagnose_onednn();
 
 }  // namespace opdiff

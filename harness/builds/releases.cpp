@@ -2,14 +2,12 @@
 
 #include <algorithm>
 
-#include "harness/model/units.hpp"
 #include "harness/suites/yaml_file.hpp"
 #include "harness/system/log.hpp"
 #include "harness/system/process.hpp"
 #include "operators/core/enum_names.hpp"
 #include "operators/core/error.hpp"
 #include "operators/core/text.hpp"
-#include "operators/sdk/timing_loop.hpp"
 
 namespace opdiff {
 namespace {
@@ -158,11 +156,7 @@ Path install_release(const std::string& name, const std::string& version) {
   const std::string release = name + " " + version;
   log_info("installing " + release + " from " + origin_of(*source) + " (once)");
   std::filesystem::remove_all(prefix);
-  const auto show = [&, start_ns = now_ns()](const std::string& output) {
-    show_progress("installing " + release + " for " +
-                  format_duration(std::max(kSecondNs, static_cast<double>(now_ns() - start_ns))) +
-                  ": " + std::string(trim(last_lines(output, 1))));
-  };
+  const auto show = tool_progress("installing " + release);
   for (const Command& command : install_commands(*source, installer.state, version, prefix)) {
     const ToolResult result = run_tool({command}, show);
     if (result.exit_code == 0) continue;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "harness/builds/places.hpp"
 #include "harness/builds/releases.hpp"
@@ -102,6 +103,8 @@ ProvenBuild read_hello(const Build& build, int threads, const Message& hello, Fi
   record.environment = recorded_environment(build, threads);
   require_expected(build, record, hello);
 
+  if (const auto& git = build.spec.git)
+    record.details = {{"git_commit", git->commit.hash}, {"git_subject", git->commit.subject}};
   for (const std::string& detail : hello.every("detail")) {
     record.details.push_back(split_assignment(detail));
   }
@@ -128,6 +131,24 @@ ProvenBuild prove_build(const Build& build, int threads, const Arena& arena, dou
   ProvenBuild proven = read_hello(build, threads, hello, hashes);
   proven.start_ns = start_ns;
   return proven;
+}
+
+std::string identity_of(const ProvenBuild& proven) {
+  const BuildSpec& spec = proven.build.spec;
+  std::set<std::string> parts = {"device " + spec.device};
+  for (const auto& [name, value] : spec.environment) parts.insert(join({name, value}, "="));
+  if (spec.git) {
+    // Two machines' compilers seldom give the same bytes.
+    parts.insert({spec.git->commit.hash, spec.git->entry.command, spec.git->entry.build});
+  } else if (spec.backend == "worker") {
+    parts.insert(hash_file(proven.build.worker));
+  }
+  for (const auto& [file, hash] : spec.git ? NamedTexts() : proven.record.file_hashes) {
+    const bool is_incidental = file.starts_with("/usr/lib") || file.starts_with("/lib") ||
+                               file == std::filesystem::weakly_canonical(proven.build.worker);
+    if (!is_incidental || file == proven.record.library) parts.insert(hash);
+  }
+  return hash_text(join({parts.begin(), parts.end()}, "\n"));
 }
 
 void require_unchanged(const ProvenBuild& proven, const Message& hello) {

@@ -31,6 +31,10 @@ using FileHashes = std::map<std::string, std::string>;
 ProvenBuild prove_build(const Build& build, int threads, const Arena& arena, double timeout_ns,
                         FileHashes& hashes);
 
+// Equal for two builds that are the same code with the same settings, on any machine. It leaves
+// out the system's libraries and opdiff's own workers, which change under both sides alike.
+std::string identity_of(const ProvenBuild& proven);
+
 // For each later worker. Throws InputError if the build was changed meanwhile.
 void require_unchanged(const ProvenBuild& proven, const Message& hello);
 

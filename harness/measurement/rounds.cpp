@@ -28,9 +28,29 @@ bool is_open(const RowState& state) {
   return is_timeable(state) && state.speed_verdict == Verdict::unsure;
 }
 
+bool needs_rounds(const RowState& state, const Aim& aim) {
+  return is_open(state) || (is_timeable(state) && aim.wants_more && aim.wants_more(state.result));
+}
+
+bool can_wait(const RowState& state, const Aim& aim) {
+  return aim.bearable_unsure_part && is_cleared(state.result);
+}
+
+// No further round could change a gate's answer.
+bool gate_is_decided(const std::vector<RowState>& states, const Aim& aim) {
+  double timed = 0;
+  double unsure = 0;
+  for (const RowState& state : states) {
+    if (is_open(state) && !can_wait(state, aim)) return false;
+    timed += is_timeable(state) ? 1 : 0;
+    unsure += is_open(state) ? 1 : 0;
+  }
+  return aim.bearable_unsure_part && unsure <= *aim.bearable_unsure_part * timed;
+}
+
 // Log ratio in units of the threshold; 0 before there is one.
-double apparent_change(const Rig& rig, const RowState& state) {
-  return std::log(state.result.ratio.value_or(1)) / std::log1p(rig.settings.threshold);
+double apparent_change(const RowState& state) {
+  return std::log(state.result.ratio.value_or(1)) / std::log1p(state.result.threshold);
 }
 
 BatchPlan plan_for(const Rig& rig, const RowState& state) {
@@ -40,8 +60,8 @@ BatchPlan plan_for(const Rig& rig, const RowState& state) {
       is_slow || state.result.sides[kBase].modes || state.result.sides[kNew].modes;
   return plan_batches(
       {state.call_estimate_ns, std::max(rig.builds[kBase].tick_ns, rig.builds[kNew].tick_ns),
-       rig.settings.threshold, rig.settings.cold,
-       state.result.rounds >= 3 && std::abs(apparent_change(rig, state)) >= 1, state.result.rounds,
+       state.result.threshold, rig.settings.cold,
+       state.result.rounds >= 3 && std::abs(apparent_change(state)) >= 1, state.result.rounds,
        is_slow ? rig.start_ns * state.result.share : 0, has_own_buffers});
 }
 
@@ -55,12 +75,13 @@ struct OpenRows {
   std::vector<RowLoad> loads;
 };
 
-OpenRows open_rows(const Rig& rig, const std::vector<RowState>& states) {
+OpenRows open_rows(const Rig& rig, const std::vector<RowState>& states, const Aim& aim) {
   OpenRows open;
   for (std::size_t i = 0; i < states.size(); ++i) {
-    if (!is_open(states[i])) continue;
+    if (!needs_rounds(states[i], aim)) continue;
     open.indices.push_back(i);
-    open.loads.push_back(load_of(rig, states[i]));
+    RowLoad& load = open.loads.emplace_back(load_of(rig, states[i]));
+    if (can_wait(states[i], aim)) load = postponed(load);
   }
   return open;
 }
@@ -73,16 +94,16 @@ RoundSample visit_row(Rig& rig, WorkerPair& pair, RowState& state, BudgetClock& 
   const double elapsed_ns = static_cast<double>(now_ns() - before_ns) - started_ns;
   if (started_ns > 0) rig.start_ns = started_ns;
 
-  add_round(state, visit.sample, rig.settings.threshold);
+  add_round(state, visit.sample);
   if (const auto side = visit.sample.failed_side; side && visit.hung) {
     mark_failed(state, *side, visit.sample.failure);
     clock.refunded_ns += elapsed_ns;
   } else if (!side) {
     state.overhead_ns = std::max(0.0, elapsed_ns - planned_ns(plan, state.call_estimate_ns));
   }
-  state.charged_ns +=
-      charge_for(elapsed_ns, state.result.rounds, apparent_change(rig, state) > 0.5);
-  if (!is_open(state)) state.result.decided_after_ns = clock.spent_ns();
+  state.charged_ns += charge_for(elapsed_ns, state.result.rounds, apparent_change(state) > 0.5);
+  std::optional<double>& decided_ns = state.result.decided_after_ns;
+  decided_ns = is_open(state) ? std::nullopt : std::optional(decided_ns.value_or(clock.spent_ns()));
   return visit.sample;
 }
 
@@ -97,14 +118,20 @@ void show_round_progress(const Rig& rig, const std::vector<RowState>& states, in
 }
 
 // Says for each undecided row what would decide it.
-void explain_undecided(const Rig& rig, std::vector<RowState>& states, double budget_ns) {
+void explain_undecided(const Rig& rig, std::vector<RowState>& states, double budget_ns,
+                       const Aim& aim) {
   double needed_ns = budget_ns;
   double most_rounds = 0;
   std::vector<RowState*> decidable;
   for (RowState& state : states) {
     if (!is_open(state)) continue;
+    if (can_wait(state, aim)) {
+      set_note(state.result, NoteKind::undecided,
+               "proven to be no slower; it may be the same or faster");
+      continue;
+    }
     const auto rounds =
-        rounds_likely_needed(state.observations, rig.settings.threshold, state.result.share);
+        rounds_likely_needed(state.observations, state.result.threshold, state.result.share);
     if (!rounds) {
       set_note(
           state.result, NoteKind::undecided,
@@ -129,7 +156,7 @@ void explain_undecided(const Rig& rig, std::vector<RowState>& states, double bud
 }  // namespace
 
 double announce_budget_ns(const Rig& rig, const std::vector<RowState>& states) {
-  const OpenRows open = open_rows(rig, states);
+  const OpenRows open = open_rows(rig, states, {});
   const double budget_ns =
       rig.settings.budget_ns.value_or(automatic_budget_ns(open.loads, rig.start_ns));
   if (open.indices.empty()) return budget_ns;
@@ -152,10 +179,10 @@ double announce_budget_ns(const Rig& rig, const std::vector<RowState>& states) {
 }
 
 void run_rounds(Rig& rig, std::vector<RowState>& states, double budget_ns,
-                const RoundObserver& on_round) {
+                const RoundObserver& on_round, const Aim& aim) {
   BudgetClock clock;
-  for (int round = 1;; ++round) {
-    const OpenRows open = open_rows(rig, states);
+  for (int round = 1; !gate_is_decided(states, aim); ++round) {
+    const OpenRows open = open_rows(rig, states, aim);
     std::vector<std::size_t> chosen =
         rows_for_next_round(open.loads, rig.start_ns, budget_ns - clock.spent_ns());
     if (chosen.empty()) break;
@@ -185,7 +212,7 @@ void run_rounds(Rig& rig, std::vector<RowState>& states, double budget_ns,
     on_round(measured, clock.spent_ns());
   }
   clear_progress();
-  explain_undecided(rig, states, budget_ns);
+  explain_undecided(rig, states, budget_ns, aim);
 }
 
 }  // namespace opdiff

@@ -13,6 +13,15 @@ struct RowRound {
   RoundSample sample;
 };
 
+// What the rounds are to find out. By default, each row's verdict.
+struct Aim {
+  // Whether a row that has its verdict needs more rounds all the same.
+  std::function<bool(const RowResult&)> wants_more = {};
+  // For a gate: rows that are proven to be no slower wait for the others, and the rounds end once
+  // no others are left and no more than this part of the timed rows is unsure.
+  std::optional<double> bearable_unsure_part = {};
+};
+
 // The chosen budget, or the automatic one. Logs it, and the rows it is too short for.
 double announce_budget_ns(const Rig& rig, const std::vector<RowState>& states);
 
@@ -21,6 +30,6 @@ using RoundObserver = std::function<void(const std::vector<RowRound>&, double sp
 
 // Times inspected rows, round after round, until all are decided or the budget is spent.
 void run_rounds(Rig& rig, std::vector<RowState>& states, double budget_ns,
-                const RoundObserver& on_round);
+                const RoundObserver& on_round, const Aim& aim = {});
 
 }  // namespace opdiff

@@ -36,6 +36,11 @@ void show_judgement(RowResult& result, const Judgement& judgement) {
     result.ratio_low = std::exp(judgement.interval->low);
     result.ratio_high = std::exp(judgement.interval->high);
   }
+  result.proven_low = result.proven_high = std::nullopt;
+  if (judgement.proven) {
+    result.proven_low = std::exp(judgement.proven->low);
+    result.proven_high = std::exp(judgement.proven->high);
+  }
   std::vector<std::string> modes;
   for (const Side side : kSides) {
     result.sides[side].call_ns = judgement.call_ns[side];
@@ -74,7 +79,7 @@ void note_disturbances(RowState& state, const RoundSample& sample) {
 
 }  // namespace
 
-std::vector<RowState> initial_states(const std::vector<Row>& rows) {
+std::vector<RowState> initial_states(const std::vector<Row>& rows, double threshold) {
   std::vector<RowState> states;
   std::vector<double> costs;
   for (const Row& row : rows) {
@@ -83,6 +88,7 @@ std::vector<RowState> initial_states(const std::vector<Row>& rows) {
     result.op = row.op;
     result.pass = row.signature.pass;
     result.threads = row.threads;
+    result.threshold = threshold;
     result.flops = row.signature.work.flops;
     result.bytes = bytes_moved(row.signature);
     result.tolerance = row.signature.work.tolerance;
@@ -124,7 +130,7 @@ void update_verdict(RowState& state, std::size_t side_count) {
   }
 }
 
-void add_round(RowState& state, const RoundSample& sample, double threshold) {
+void add_round(RowState& state, const RoundSample& sample) {
   RowResult& result = state.result;
   const std::optional<Observation>& observation = state.observations.emplace_back(observe(sample));
   ++result.rounds;
@@ -137,7 +143,7 @@ void add_round(RowState& state, const RoundSample& sample, double threshold) {
                          name_of(*side), result.rounds, sample.failure));
     if (++state.failures[*side] >= kFailuresToGiveUp) mark_failed(state, *side, sample.failure);
   }
-  const Judgement judgement = judge(state.observations, threshold, result.share);
+  const Judgement judgement = judge(state.observations, result.threshold, result.share);
   state.speed_verdict = judgement.verdict;
   set_note(result, NoteKind::lost_digits,
            judgement.verdict == Verdict::faster ? describe_lost_digits(result.sides) : "");

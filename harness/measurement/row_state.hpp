@@ -25,7 +25,7 @@ struct RowState {
 };
 
 // Gives each row its share of the chance of a false alarm.
-std::vector<RowState> initial_states(const std::vector<Row>& rows);
+std::vector<RowState> initial_states(const std::vector<Row>& rows, double threshold);
 
 // Whether both sides can run it.
 bool is_timeable(const RowState& state);
@@ -37,7 +37,7 @@ void set_note(RowResult& result, NoteKind kind, const std::string& text);
 void update_verdict(RowState& state, std::size_t side_count);
 
 // Takes a round in, and judges the row again.
-void add_round(RowState& state, const RoundSample& sample, double threshold);
+void add_round(RowState& state, const RoundSample& sample);
 
 // A side that failed once in many rounds keeps its status, with a note. This fails it for good.
 void mark_failed(RowState& state, Side side, const std::string& reason);

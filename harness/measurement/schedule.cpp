@@ -78,6 +78,12 @@ double charge_for(double elapsed_ns, int rounds, bool looks_slower) {
   return rounds > 3 && looks_slower ? elapsed_ns / 4 : elapsed_ns;
 }
 
+RowLoad postponed(RowLoad load) {
+  load.charged_ns *= 8;
+  load.rounds_to_flag = 0;
+  return load;
+}
+
 double automatic_budget_ns(const std::vector<RowLoad>& rows, double start_ns) {
   double round_ns = start_ns;
   for (const RowLoad& row : rows) round_ns += row.visit_ns;

@@ -22,6 +22,9 @@ std::vector<std::size_t> rows_for_next_round(const std::vector<RowLoad>& open, d
 // A row that looks slower is charged a quarter, so that it gets four times the rounds.
 double charge_for(double elapsed_ns, int rounds, bool looks_slower);
 
+// The load of a row that matters less: it is owed nothing, and gets an eighth of the time.
+RowLoad postponed(RowLoad load);
+
 // About 30 rounds of all rows, between 30 seconds and 10 minutes.
 double automatic_budget_ns(const std::vector<RowLoad>& rows, double start_ns);
 

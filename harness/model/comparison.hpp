@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "harness/model/conclusion.hpp"
 #include "operators/core/params.hpp"
 #include "operators/core/tensor.hpp"
 
@@ -86,6 +87,11 @@ struct Agreement {
   std::optional<double> digits;  // of the worst element; none where they agree bit for bit
 };
 
+struct RoundTimes {
+  Sides<double> call_ns{};
+  double ratio = 1;
+};
+
 struct RowResult {
   std::string case_text;
   std::string op;
@@ -95,18 +101,36 @@ struct RowResult {
   double bytes = 0;
   double tolerance = 0;
   double share = 0;  // of the report's chance of a false alarm
+  double threshold = 0;
 
   Sides<SideResult> sides;
   Verdict verdict = Verdict::unsure;
   std::optional<double> ratio;  // new time over base time
   std::optional<double> ratio_low;
   std::optional<double> ratio_high;
+  // A wider interval, which holds for all rows of the report at once.
+  std::optional<double> proven_low;
+  std::optional<double> proven_high;
   int rounds = 0;  // failed ones included
   int failed_rounds = 0;
   std::optional<double> decided_after_ns;  // of the budget
   std::vector<Note> notes;
   std::vector<Agreement> agreements;
+  std::vector<RoundTimes> round_times;  // loaded only for the reports that draw them
 };
+
+// Wrong, failed or unsupported in new, and not so in base.
+inline bool is_broken(const std::optional<Status>& base, const std::optional<Status>& changed) {
+  return changed.value_or(Status::ok) != Status::ok && changed != base;
+}
+inline bool is_broken(const RowResult& row) {
+  return is_broken(row.sides[kBase].status, row.sides[kNew].status);
+}
+
+// Proven to be no slower than the threshold allows, whether or not it is the same or faster.
+inline bool is_cleared(const RowResult& row) {
+  return row.ratio_high && *row.ratio_high < 1 + row.threshold;
+}
 
 struct BuildRecord {
   std::string name;
@@ -157,6 +181,11 @@ struct RunRecord {
 struct Comparison {
   RunRecord run;
   std::vector<RowResult> rows;  // in the suite's order
+  std::optional<Conclusion> conclusion = {};
 };
+
+inline RowKey key_of(const RunRecord& run, const RowResult& row) {
+  return {row.case_text, row.pass, row.threads, run.cache_mode, run.timing};
+}
 
 }  // namespace opdiff

@@ -27,7 +27,7 @@ Trial* next_trial(std::vector<Trial>& trials, double left_ns) {
 }
 
 double run_report(Rig& rig, std::vector<RowState> states, double budget_ns, Trial& trial) {
-  rig.settings.threshold = trial.threshold;
+  for (RowState& state : states) state.result.threshold = trial.threshold;
   rig.settings.delay[kNew] = trial.slowdown;
   const std::int64_t start_ns = now_ns();
   run_rounds(rig, states, budget_ns, [](const auto& /*measured*/, double /*spent_ns*/) {});

@@ -119,6 +119,7 @@ Judgement judge(const Observations& rounds, double threshold, double share) {
   const std::vector<double>& shown = judgement.intermittent ? series.total : series.typical;
   judgement.log_ratio = median(shown);
   judgement.interval = median_interval(shown, count);
+  judgement.proven = median_interval(shown, count, change_level(share));
   for (const Side side : kSides) {
     judgement.call_ns[side] = median_call_ns(rounds, side);
     judgement.slow_processes[side] = slow_mode_count(rounds, side);

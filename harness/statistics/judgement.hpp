@@ -15,6 +15,7 @@ struct Judgement {
   Verdict verdict = Verdict::unsure;  // or slower, faster, same
   std::optional<double> log_ratio;
   std::optional<Interval> interval;
+  std::optional<Interval> proven;  // at the level that a verdict of change needs
   Sides<std::optional<double>> call_ns;
   bool intermittent = false;    // the change lies in a minority of batches, and is of the totals
   Sides<int> slow_processes{};  // where a side has two modes: how many were in the slow one

@@ -31,8 +31,8 @@ int unanimous_rounds_needed(double level) {
   return rounds;
 }
 
-std::optional<Interval> median_interval(std::vector<double> values, int rounds) {
-  const auto wins = wins_needed(rounds, 1 / kAlpha);
+std::optional<Interval> median_interval(std::vector<double> values, int rounds, double level) {
+  const auto wins = wins_needed(rounds, level);
   if (!wins || *wins > std::ssize(values)) return std::nullopt;
   std::sort(values.begin(), values.end());
   const auto count = static_cast<std::size_t>(*wins);

@@ -26,9 +26,10 @@ struct Interval {
   double high = 0;
 };
 
-// Each end misses the true median with probability at most kAlpha, however often one looks.
+// Each end misses the true median with probability at most 1 / level, however often one looks.
 // `rounds` counts failed rounds too, which have no value and speak for neither end.
-std::optional<Interval> median_interval(std::vector<double> values, int rounds);
+std::optional<Interval> median_interval(std::vector<double> values, int rounds,
+                                        double level = 1 / kAlpha);
 
 // Needs at least one value.
 double median(std::vector<double> values);

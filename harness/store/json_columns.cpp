@@ -1,5 +1,6 @@
 #include "harness/store/json_columns.hpp"
 
+#include <charconv>
 #include <nlohmann/json.hpp>
 
 namespace opdiff {
@@ -49,6 +50,20 @@ std::vector<std::string> list_from_column(const std::string& json) {
   std::vector<std::string> texts;
   for (auto& entry : map_from_column(json)) texts.push_back(std::move(entry.second));
   return texts;
+}
+
+// Without the JSON parser, which would take most of a large page's time.
+std::vector<std::int64_t> integers_from_column(const std::string& json) {
+  std::vector<std::int64_t> numbers;
+  const char* const end = json.data() + json.size();
+  for (const char* at = json.data(); at < end; ++at) {
+    std::int64_t number = 0;
+    const auto [next, failure] = std::from_chars(at, end, number);
+    if (failure != std::errc()) continue;
+    numbers.push_back(number);
+    at = next - 1;
+  }
+  return numbers;
 }
 
 NamedTexts map_from_column(const std::string& json) {

@@ -16,6 +16,7 @@ std::string to_json_column(const NamedTexts& entries);
 std::string to_json_column(const std::vector<Agreement>& agreements);
 
 std::vector<std::string> list_from_column(const std::string& json);
+std::vector<std::int64_t> integers_from_column(const std::string& json);
 NamedTexts map_from_column(const std::string& json);
 std::vector<Agreement> agreements_from_column(const std::string& json);
 

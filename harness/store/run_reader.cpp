@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "harness/store/conclusions.hpp"
 #include "harness/store/json_columns.hpp"
 #include "operators/core/enum_names.hpp"
 
@@ -63,7 +64,7 @@ SideResult side_from(const SqlRow& row, const std::string& side) {
           modes_from(row, side)};
 }
 
-RowResult result_from(const SqlRow& row) {
+RowResult result_from(const RunRecord& run, const SqlRow& row) {
   RowResult result;
   result.case_text = row.text("case_text");
   result.op = row.text("op");
@@ -78,6 +79,9 @@ RowResult result_from(const SqlRow& row) {
   result.ratio = row.real("ratio");
   result.ratio_low = row.real("ratio_low");
   result.ratio_high = row.real("ratio_high");
+  result.proven_low = row.real("proven_low");
+  result.proven_high = row.real("proven_high");
+  result.threshold = row.real("threshold").value_or(run.threshold);
   result.rounds = static_cast<int>(row.integer("rounds"));
   result.failed_rounds = static_cast<int>(row.integer("failed_rounds"));
   result.decided_after_ns = row.real("decided_after_ns");
@@ -125,7 +129,9 @@ Comparison load_comparison(Database& database, std::int64_t run_id) {
     comparison.run = load_run(database, run_id);
     database.query(
         "SELECT * FROM results JOIN row_keys ON id = row_id WHERE run_id = ? ORDER BY position",
-        {run_id}, [&](const SqlRow& row) { comparison.rows.push_back(result_from(row)); });
+        {run_id},
+        [&](const SqlRow& row) { comparison.rows.push_back(result_from(comparison.run, row)); });
+    comparison.conclusion = load_conclusion(database, run_id);
   });
   return comparison;
 }

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "harness/store/json_columns.hpp"
+#include "harness/store/row_keys.hpp"
 #include "operators/core/enum_names.hpp"
 
 namespace opdiff {
@@ -58,20 +59,6 @@ std::int64_t insert_run(Database& database, const RunRecord& run) {
   return id;
 }
 
-std::int64_t row_key(Database& database, const RunRecord& run, const RowResult& row) {
-  const auto known = database.query_integer(
-      "SELECT id FROM row_keys "
-      "WHERE case_text = ? AND pass = ? AND threads = ? AND cache_mode = ? AND timing = ?",
-      {row.case_text, name_of(row.pass), row.threads, run.cache_mode, run.timing});
-  if (known) return *known;
-  return database.insert("INSERT INTO row_keys", {{"case_text", row.case_text},
-                                                  {"op", row.op},
-                                                  {"pass", name_of(row.pass)},
-                                                  {"threads", row.threads},
-                                                  {"cache_mode", run.cache_mode},
-                                                  {"timing", run.timing}});
-}
-
 }  // namespace
 
 RunWriter::RunWriter(Database& database, RunRecord& run, const std::vector<RowResult>& rows)
@@ -86,7 +73,7 @@ RunWriter::RunWriter(Database& database, RunRecord& run, const std::vector<RowRe
     run.id = run_id_ = insert_run(database_, run);
     write_progress(run);
     for (const RowResult& row : rows) {
-      row_ids_.push_back(row_key(database_, run, row));
+      row_ids_.push_back(row_id_of(database_, key_of(run, row)));
       write_result({row_ids_.size() - 1, &row});
     }
   });
@@ -133,6 +120,9 @@ void RunWriter::write_result(const Update& update) {
                         {"ratio", row.ratio},
                         {"ratio_low", row.ratio_low},
                         {"ratio_high", row.ratio_high},
+                        {"proven_low", row.proven_low},
+                        {"proven_high", row.proven_high},
+                        {"threshold", row.threshold},
                         {"rounds", row.rounds},
                         {"failed_rounds", row.failed_rounds},
                         {"decided_after_ns", row.decided_after_ns},

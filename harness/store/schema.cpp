@@ -121,6 +121,44 @@ LEFT JOIN builds AS new ON new.run_id = results.run_id AND new.side = 'new'
 ORDER BY results.run_id, position;
 )sql";
 
+constexpr const char* kFormat2 = R"sql(
+ALTER TABLE results ADD COLUMN threshold REAL;  -- NULL: the run's
+ALTER TABLE results ADD COLUMN proven_low REAL;
+ALTER TABLE results ADD COLUMN proven_high REAL;
+
+-- What gate or nightly made of a run.
+CREATE TABLE conclusions (
+  run_id INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
+  exit_code INTEGER NOT NULL,
+  notices TEXT NOT NULL  -- JSON list
+);
+
+CREATE TABLE findings (
+  run_id INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+  position INTEGER NOT NULL,
+  row_id INTEGER NOT NULL REFERENCES row_keys,
+  kind TEXT NOT NULL,
+  state TEXT NOT NULL,
+  ratio REAL,
+  since_revision TEXT NOT NULL,
+  after_revision TEXT NOT NULL,
+  remark TEXT NOT NULL,
+  PRIMARY KEY (run_id, position)
+) WITHOUT ROWID;
+
+CREATE TABLE nights (
+  run_id INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
+  series TEXT NOT NULL,
+  revision TEXT NOT NULL,
+  date TEXT NOT NULL,
+  anchor_label TEXT NOT NULL,
+  anchor_was_moved INTEGER NOT NULL,
+  anchor_identity TEXT NOT NULL,
+  new_identity TEXT NOT NULL
+);
+CREATE INDEX nights_by_series ON nights (series, date, run_id);
+)sql";
+
 std::size_t format_of(Database& database, std::size_t newest) {
   const auto pragma = [&](const char* sql) { return database.query_integer(sql).value_or(0); };
   const std::string name = database.path().string();
@@ -139,7 +177,7 @@ std::size_t format_of(Database& database, std::size_t newest) {
 }  // namespace
 
 const std::vector<std::string>& migrations() {
-  static const std::vector<std::string> scripts = {kFormat1};
+  static const std::vector<std::string> scripts = {kFormat1, kFormat2};
   return scripts;
 }
 

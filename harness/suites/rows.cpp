@@ -57,12 +57,25 @@ Case resolve_placed(const PlacedCase& placed, const OwnOperators& own) {
 
 bool matches(const Case& candidate, const std::vector<std::string>& filters) {
   return filters.empty() || std::any_of(filters.begin(), filters.end(), [&](const auto& glob) {
-           return fnmatch(glob.c_str(), candidate.text.c_str(), FNM_CASEFOLD) == 0 ||
-                  fnmatch(glob.c_str(), candidate.op.c_str(), FNM_CASEFOLD) == 0;
+           return case_matches(glob, candidate.text);
          });
 }
 
 }  // namespace
+
+bool case_matches(const std::string& glob, const std::string& case_text) {
+  const std::string op = case_text.substr(0, case_text.find(':'));
+  return fnmatch(glob.c_str(), case_text.c_str(), FNM_CASEFOLD) == 0 ||
+         fnmatch(glob.c_str(), op.c_str(), FNM_CASEFOLD) == 0;
+}
+
+std::string canonical_case(const std::string& text) {
+  try {
+    return resolve_request(parse_case(text), {}).text;
+  } catch (const InputError&) {
+    return text;
+  }
+}
 
 std::vector<Case> select_cases(const Selection& selection, const OwnOperators& own) {
   std::vector<Case> cases;

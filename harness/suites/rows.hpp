@@ -35,6 +35,12 @@ struct OwnOperators {
   std::function<Case(const CaseRequest&)> describe;
 };
 
+// Whether the glob fits the operator or the whole case, in any letter case.
+bool case_matches(const std::string& glob, const std::string& case_text);
+
+// Text that is no case of the registry, such as a glob, stays as it is.
+std::string canonical_case(const std::string& text);
+
 // A case that is named twice is measured once. Throws InputError, naming the place.
 std::vector<Case> select_cases(const Selection& selection, const OwnOperators& own = {});
 

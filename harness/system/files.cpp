@@ -106,6 +106,11 @@ Path cache_directory() {
   return home / ".cache/opdiff";
 }
 
+Path with_home_expanded(const std::string& path) {
+  const Path home = environment_variable("HOME");
+  return !home.empty() && path.starts_with("~/") ? home / path.substr(2) : Path(path);
+}
+
 std::optional<Path> find_on_path(const std::string& program) {
   for (const std::string& directory : split(environment_variable("PATH"), ':')) {
     const Path candidate = Path(directory) / program;

@@ -18,6 +18,9 @@ Path libexec_directory();
 // $OPDIFF_CACHE, or opdiff under the XDG cache.
 Path cache_directory();
 
+// A shell expands ~ only at the start of a word, so not after "onednn:", nor in a file.
+Path with_home_expanded(const std::string& path);
+
 std::optional<Path> find_on_path(const std::string& program);
 
 // For /proc, /sys and our own files. Empty if it cannot be read.

@@ -11,7 +11,9 @@
 #include <cstring>
 #include <map>
 
+#include "harness/model/units.hpp"
 #include "harness/system/interrupt.hpp"
+#include "harness/system/log.hpp"
 #include "operators/core/error.hpp"
 #include "operators/core/text.hpp"
 #include "operators/sdk/timing_loop.hpp"
@@ -182,6 +184,16 @@ ToolResult run_tool(const ProcessSpec& spec, const std::function<void(const std:
       return result;
     }
   }
+}
+
+std::function<void(const std::string&)> tool_progress(const std::string& activity) {
+  return [activity, start_ns = now_ns()](const std::string& output) {
+    const std::string tail =
+        output.substr(output.size() - std::min<std::size_t>(output.size(), 1000));
+    show_progress(activity + " for " +
+                  format_duration(std::max(kSecondNs, static_cast<double>(now_ns() - start_ns))) +
+                  ": " + std::string(trim(last_lines(tail, 1))));
+  };
 }
 
 std::string last_lines(const std::string& output, std::size_t count) {

@@ -64,6 +64,9 @@ struct ToolResult {
 ToolResult run_tool(const ProcessSpec& spec,
                     const std::function<void(const std::string&)>& watch = {});
 
+// A `watch` that shows the activity, its time so far and the tool's last line.
+std::function<void(const std::string&)> tool_progress(const std::string& activity);
+
 // The last lines of a tool's output, indented for a message.
 std::string last_lines(const std::string& output, std::size_t count);
 

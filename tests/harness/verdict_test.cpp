@@ -195,8 +195,9 @@ TEST_CASE("a verdict that the two median times contradict is explained") {
   for (const bool drifts : {false, true}) {
     RowState state;
     state.result.share = 1;
+    state.result.threshold = kThreshold;
     const auto add = [&](std::int64_t base_ns, std::int64_t new_ns) {
-      add_round(state, {{1, 1}, {{{base_ns}, {new_ns}}}, "bn", {}, ""}, kThreshold);
+      add_round(state, {{1, 1}, {{{base_ns}, {new_ns}}}, "bn", {}, ""});
     };
     for (int round = 0; round < 10; ++round) {
       add(100, 110);

@@ -67,6 +67,7 @@ Comparison sample_run() {
   rows[4].sides[kNew].status = Status::wrong;
   rows[4].sides[kNew].reason = "output[0, 1] is 2, not 1";
   rows[4].sides[kNew].error = 1;
+  for (RowResult& row : rows) row.threshold = run.threshold;
   return {run, rows};
 }
 

@@ -14,7 +14,8 @@ namespace {
 constexpr const char* kBuildForms =
     "A build is BACKEND (the system's), BACKEND@VERSION (a release, installed on first use),\n"
     "BACKEND:PATH (a prefix, build tree, Python environment or library file) or worker:PATH\n"
-    "(your own executable). 'opdiff list backends' shows the backends.\n";
+    "(your own executable), or NAME[@REVISION] for an entry under 'builds:' in opdiff.yaml.\n"
+    "'opdiff list backends' shows the backends.\n";
 
 // The last one wins, so that a script's default can be overridden.
 template <typename Target>
@@ -76,13 +77,54 @@ void add_group(CLI::App& app, OptionGroup group, Options& options) {
       break;
     case OptionGroup::output:
       add_value(app, "--format", "FORMAT", options.format,
-                "For stdout: " + join(format_names(), ", ") + " (selftest has table and json)");
+                "For stdout: " + join(options.offered_formats, ", "));
       add_values(app, "-o,--output", "[FORMAT:]FILE", options.outputs,
                  "Also write a file; its extension picks the format");
       break;
     case OptionGroup::details:
       app.add_flag("--details", options.details,
                    "Add kernels, first calls and memory to the table");
+      break;
+    case OptionGroup::config:
+      add_value(app, "--config", "FILE", options.config,
+                "Builds, thresholds and accepted slowdowns (opdiff.yaml)");
+      break;
+    case OptionGroup::gating:
+      app.add_flag("--strict", options.strict,
+                   "Exit with 4 if any row is unsure, not only if over half are");
+      break;
+    case OptionGroup::merge_base:
+      app.add_flag("--merge-base", options.merge_base,
+                   "For builds from git: compare with the commit where NEW left BASE");
+      break;
+    case OptionGroup::night:
+      add_value(app, "--rev", "REVISION", options.revision,
+                "What reports call NEW (its commit or release, if it has one)");
+      add_value(app, "--date", "DATE", options.date,
+                "The night's place in the series, such as 2026-03-01 (now)");
+      app.add_flag("--anchor-moved", options.anchor_moved,
+                   "The anchor's files were replaced on purpose");
+      break;
+    case OptionGroup::history:
+      add_value(app, "--file", "FILE", options.file,
+                "In place of a series: one value a line, or CSV");
+      add_values(app, "--column", "NAME|N", options.columns,
+                 "The file's column of values (all that hold numbers)");
+      add_values(app, "--filter", "GLOB", options.filters,
+                 "Keep the cases or operators that match");
+      add_value(app, "--pass", "PASS", options.pass, "Only forward, or only backward");
+      add_value(app, "--threshold", "PERCENT", options.threshold,
+                "The least unproven shift to report (1%; any in a file)");
+      break;
+    case OptionGroup::folder:
+      add_value(app, "-o,--output", "FOLDER", options.folder,
+                "A new or empty folder (repro-RUN-OPERATOR)");
+      break;
+    case OptionGroup::pruning:
+      add_value(app, "--keep", "N", options.keep,
+                "Spare the N latest runs (30, unless --older-than is given)");
+      add_value(app, "--older-than", "DAYS", options.older_than,
+                "Spare the runs of the last so many days");
       break;
   }
 }
@@ -161,6 +203,7 @@ Command parse_arguments(const std::vector<std::string>& arguments) {
   CLI::App app;
   app.set_help_flag();
   app.allow_extras();
+  command.options.offered_formats = verb.formats.empty() ? format_names() : verb.formats;
   for (const OptionGroup group : verb.groups) add_group(app, group, command.options);
   app.add_flag("-v,--verbose", command.options.verbose, "Log more, such as where the time went");
   app.add_flag("-q,--quiet", command.options.quiet, "Log only warnings and errors");

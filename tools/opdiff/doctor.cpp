@@ -39,7 +39,7 @@ std::string section(const std::string& title, const std::vector<Condition>& cond
 
 int run_doctor(const Options& options) {
   const Resources& resources = own_resources();
-  const int threads = settings_of(options).threads;
+  const int threads = settings_of(options, {}).threads;
   const MachineRecord machine = describe_machine(resources);
   std::string text = paragraph(
       "", fmt::format("{}, {} on {}, {} of memory free; workers get {}", machine.cpu,

@@ -3,26 +3,11 @@
 #include <algorithm>
 #include <random>
 
+#include "harness/model/dates.hpp"
 #include "operators/core/enum_names.hpp"
 
 namespace opdiff {
 namespace {
-
-template <typename Parse>
-auto parse_option(const std::string& name, const std::string& text, Parse parse) {
-  try {
-    return parse(text);
-  } catch (const InputError& error) {
-    throw InputError(name + ": " + error.what());
-  }
-}
-
-std::int64_t parse_count(const std::string& text, std::int64_t least) {
-  const auto number = parse_integer(text);
-  if (number && *number >= least) return *number;
-  throw InputError(in_quotes(text) + " is not a whole number of " + std::to_string(least) +
-                   " or more");
-}
 
 int parse_threads(const std::string& text) {
   const std::int64_t threads = parse_count(text, 1);
@@ -42,7 +27,20 @@ void add_variables(const std::string& option, const std::vector<std::string>& as
   }
 }
 
+void move_to_merge_base(BuildSpec& base, const BuildSpec& changed) {
+  if (!base.git || !changed.git)
+    throw InputError("--merge-base needs two builds from git, such as mylib@main and mylib@HEAD");
+  base = at_commit(base, merge_base(base.git->entry, base.git->commit, changed.git->commit));
+}
+
 }  // namespace
+
+std::int64_t parse_count(const std::string& text, std::int64_t least) {
+  const auto number = parse_integer(text);
+  if (number && *number >= least) return *number;
+  throw InputError(in_quotes(text) + " is not a whole number of " + std::to_string(least) +
+                   " or more");
+}
 
 Selection selection_of(const Options& options) {
   Selection selection{options.suites, options.cases, options.filters, std::nullopt};
@@ -50,7 +48,7 @@ Selection selection_of(const Options& options) {
   return selection;
 }
 
-Settings settings_of(const Options& options) {
+Settings settings_of(const Options& options, const std::vector<BuildSpec>& specs) {
   Settings settings;
   if (options.threshold) {
     settings.threshold = parse_option("--threshold", *options.threshold, parse_percentage);
@@ -66,7 +64,6 @@ Settings settings_of(const Options& options) {
   settings.seed = options.seed ? parse_option("--seed", *options.seed,
                                               [](auto& text) { return parse_count(text, 0); })
                                : std::random_device()();
-  const std::vector<BuildSpec> specs = build_specs_of(options);
   if (!specs.empty() &&
       std::all_of(specs.begin(), specs.end(), [](auto& spec) { return spec.backend == "cuda"; })) {
     settings.timing = Timing::kernel;
@@ -79,22 +76,29 @@ Settings settings_of(const Options& options) {
   return settings;
 }
 
-std::vector<BuildSpec> build_specs_of(const Options& options) {
+std::vector<BuildSpec> build_specs_of(const Options& options, const Config& config) {
   std::vector<BuildSpec> specs;
   for (std::size_t index = 0; index < options.operands.size(); ++index) {
     const Side side = kSides.at(index);
-    BuildSpec spec = parse_build(options.operands[index]);
+    BuildSpec spec = parse_build(options.operands[index], config.builds);
     add_variables("--env", options.environment, spec.environment);
     add_variables("--" + name_of(side) + "-env", options.side_environment[side], spec.environment);
     choose_device(spec, options.side_device[side].value_or(options.device.value_or(spec.device)));
     specs.push_back(spec);
   }
+  if (options.merge_base) move_to_merge_base(specs.at(kBase), specs.at(kNew));
   return specs;
 }
 
-std::vector<std::string> rerun_words(const std::string& verb, const Options& options) {
+GatePolicy policy_of(const Options& options, const Config& config, const std::string& date) {
+  return {config.accepted, day_of(date), options.strict,
+          options.cases.empty() && options.filters.empty() && !options.pass};
+}
+
+std::vector<std::string> rerun_words(const std::string& verb, const std::vector<BuildSpec>& specs,
+                                     const Options& options) {
   std::vector<std::string> words = {"opdiff", verb};
-  words.insert(words.end(), options.operands.begin(), options.operands.end());
+  for (const BuildSpec& spec : specs) words.push_back(pinned_name(spec));
   const auto add = [&](const std::string& name, const std::optional<std::string>& value) {
     if (value) words.insert(words.end(), {name, *value});
   };
@@ -106,6 +110,7 @@ std::vector<std::string> rerun_words(const std::string& verb, const Options& opt
     }
     add("--" + name_of(side) + "-device", options.side_device[side]);
   }
+  add("--config", options.config);
   add("--pass", options.pass);
   add("--threads", options.threads);
   add("--threshold", options.threshold);
@@ -113,6 +118,7 @@ std::vector<std::string> rerun_words(const std::string& verb, const Options& opt
   add("--timing", options.timing);
   add("--inject", options.inject);
   if (options.cold) words.emplace_back("--cold");
+  if (options.strict && verb == "gate") words.emplace_back("--strict");
   return words;
 }
 

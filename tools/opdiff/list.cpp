@@ -4,6 +4,7 @@
 #include "harness/builds/releases.hpp"
 #include "harness/store/run_reader.hpp"
 #include "harness/store/schema.hpp"
+#include "harness/store/series_reader.hpp"
 #include "harness/suites/suite.hpp"
 #include "operators/core/enum_names.hpp"
 #include "operators/registry/registry.hpp"
@@ -16,9 +17,9 @@
 namespace opdiff {
 namespace {
 
-enum class Topic { ops, suites, cases, backends, runs };
+enum class Topic { ops, suites, cases, backends, runs, series };
 std::vector<std::string> names_of(Topic /*tag*/) {
-  return {"ops", "suites", "cases", "backends", "runs"};
+  return {"ops", "suites", "cases", "backends", "runs", "series"};
 }
 
 // "kernel" is required, "[stride]" may be left out, and "[pool_type=max|avg]" has its default
@@ -116,6 +117,14 @@ std::string list_stored_runs(const Options& options) {
   return render_grid(grid, "rlll");
 }
 
+std::string list_stored_series(const Options& options) {
+  Database database = open_store(options.database, Access::existing);
+  Grid grid = {{"series", "nights", "last", "revision"}};
+  for (const auto& [name, nights, date, revision] : list_series(database))
+    grid.push_back({name, std::to_string(nights), date, revision});
+  return render_grid(grid, "lrll");
+}
+
 std::string listing(const Options& options) {
   switch (parse_name<Topic>(options.operands.front(), "list")) {
     case Topic::ops:
@@ -126,6 +135,8 @@ std::string listing(const Options& options) {
       return list_cases(options);
     case Topic::backends:
       return list_backends();
+    case Topic::series:
+      return list_stored_series(options);
     case Topic::runs:
       break;
   }

@@ -32,8 +32,23 @@ struct Options {
   std::optional<std::string> inject;
   bool cold = false;
 
+  std::optional<std::string> config;
+  bool strict = false;
+  bool merge_base = false;
+
+  std::optional<std::string> revision;
+  std::optional<std::string> date;
+  bool anchor_moved = false;
+
+  std::optional<std::string> file;
+  std::vector<std::string> columns;
+  std::optional<std::string> folder;
+  std::optional<std::string> keep;
+  std::optional<std::string> older_than;
+
   std::string database = "opdiff.db";
   std::optional<std::string> format;
+  std::vector<std::string> offered_formats;  // the verb's
   std::vector<std::string> outputs;
   bool details = false;
   bool verbose = false;

@@ -64,8 +64,8 @@ std::vector<std::string> format_names() {
   return names;
 }
 
-std::vector<Destination> destinations_of(const Options& options,
-                                         const std::vector<std::string>& offered) {
+std::vector<Destination> destinations_of(const Options& options) {
+  const std::vector<std::string>& offered = options.offered_formats;
   std::vector<Destination> destinations;
   for (const std::string& text : options.outputs) {
     destinations.push_back(file_destination(text, options));
@@ -98,13 +98,6 @@ void deliver(const std::vector<Destination>& destinations, const Options& option
     }
   }
   if (!failures.empty()) throw InputError(join(failures, "; "));
-}
-
-void deliver(const std::vector<Destination>& destinations, const Options& options,
-             const Comparison& comparison) {
-  deliver(destinations, options, [&](const Format& format, const ReportStyle& style) {
-    return format.render(comparison, style);
-  });
 }
 
 void print_result(const std::string& text) {

@@ -20,14 +20,11 @@ struct Destination {
 std::vector<std::string> format_names();
 
 // Throws InputError for a file that cannot be written, so call it before measuring.
-std::vector<Destination> destinations_of(const Options& options,
-                                         const std::vector<std::string>& offered = format_names());
+std::vector<Destination> destinations_of(const Options& options);
 
 using Renderer = std::function<std::string(const Format&, const ReportStyle&)>;
 void deliver(const std::vector<Destination>& destinations, const Options& options,
              const Renderer& render);
-void deliver(const std::vector<Destination>& destinations, const Options& options,
-             const Comparison& comparison);
 
 void print_result(const std::string& text);
 bool stdout_takes_colour();

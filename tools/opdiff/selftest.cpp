@@ -24,8 +24,8 @@ Request selftest_request(const Options& options) {
     selection.suites = {"quick"};
     selection.pass = selection.pass.value_or(Pass::forward);
   }
-  const BuildSpec spec = build_specs_of(options).front();
-  return check_request({spec, spec}, settings_of(options), selection);
+  const BuildSpec spec = build_specs_of(options, load_config(options.config)).front();
+  return check_request({spec, spec}, settings_of(options, {spec}), selection);
 }
 
 void keep_timeable_rows(std::vector<RowState>& states) {
@@ -43,7 +43,7 @@ void keep_timeable_rows(std::vector<RowState>& states) {
 }  // namespace
 
 int run_selftest(const Options& options) {
-  const std::vector<Destination> destinations = destinations_of(options, {"table", "json"});
+  const std::vector<Destination> destinations = destinations_of(options);
   Setup setup = set_up(selftest_request(options));
   Rig& rig = *setup.rig;
   inspect_rows(rig, setup.states, [](std::size_t /*row*/) {});

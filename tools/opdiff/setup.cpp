@@ -34,7 +34,8 @@ Setup set_up(const Request& request) {
                            build.record.library, build.build.worker.string()));
   }
   std::vector<RowState> states =
-      initial_states(request.rows.empty() ? rows_for(request, own_operators(*rig)) : request.rows);
+      initial_states(request.rows.empty() ? rows_for(request, own_operators(*rig)) : request.rows,
+                     request.settings.threshold);
   return {std::move(rig), std::move(states)};
 }
 

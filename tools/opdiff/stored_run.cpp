@@ -1,37 +1,27 @@
 #include "tools/opdiff/stored_run.hpp"
 
 #include <algorithm>
-#include <array>
-#include <ctime>
 
 #include "harness/machine/conditions.hpp"
 #include "harness/measurement/inspection.hpp"
-#include "harness/measurement/rounds.hpp"
+#include "harness/model/dates.hpp"
 #include "harness/store/run_reader.hpp"
 #include "harness/store/run_writer.hpp"
+#include "harness/store/samples.hpp"
 #include "harness/store/schema.hpp"
 #include "harness/system/interrupt.hpp"
 #include "harness/system/log.hpp"
 #include "operators/core/enum_names.hpp"
 #include "tools/opdiff/interpret.hpp"
-#include "tools/opdiff/output.hpp"
-#include "tools/opdiff/setup.hpp"
-#include "tools/opdiff/verbs.hpp"
 
 namespace opdiff {
 namespace {
 
-std::string utc_now() {
-  const std::time_t now = std::time(nullptr);
-  std::tm fields{};
-  std::array<char, 32> text{};
-  return {text.data(), std::strftime(text.data(), text.size(), "%FT%TZ", gmtime_r(&now, &fields))};
-}
-
-RunRecord describe_run(const std::string& verb, const Options& options, const Rig& rig) {
+RunRecord describe_run(const Job& job, const Rig& rig) {
+  const Options& options = job.options;
   const Settings& settings = rig.settings;
   RunRecord run;
-  run.verb = verb;
+  run.verb = job.verb;
   run.started_at = utc_now();
   run.opdiff_version = OPDIFF_VERSION;
   run.suite =
@@ -40,7 +30,9 @@ RunRecord describe_run(const std::string& verb, const Options& options, const Ri
   run.threshold = settings.threshold;
   run.cache_mode = settings.cold ? "cold" : "warm";
   run.timing = name_of(settings.timing);
-  run.rerun_words = rerun_words(verb, options);
+  // One night or one step cannot be had again, but its comparison can.
+  const bool is_repeatable = job.verb != "nightly" && job.verb != "bisect";
+  run.rerun_words = rerun_words(is_repeatable ? job.verb : "compare", job.request.specs, options);
   run.machine = describe_machine(own_resources());
   for (const ProvenBuild& build : rig.builds) run.builds.push_back(build.record);
   if (settings.delay[kNew] > 0) {
@@ -60,58 +52,94 @@ std::vector<RowResult> results_of(const std::vector<RowState>& states) {
   return results;
 }
 
-void time_rows(Setup& setup, RunRecord& run, RunWriter& writer) {
+void time_rows(Setup& setup, RunRecord& run, RunWriter& writer, const Aim& aim) {
   const double budget_ns = announce_budget_ns(*setup.rig, setup.states);
   run.budget_ns = budget_ns;
   const CpuCounters before = read_cpu_counters(own_resources(), "/");
-  run_rounds(*setup.rig, setup.states, budget_ns,
-             [&](const std::vector<RowRound>& measured, double spent_ns) {
-               std::vector<RunWriter::Update> updates;
-               updates.reserve(measured.size());
-               for (const auto& [row, sample] : measured) {
-                 updates.push_back({row, &setup.states[row].result, &sample});
-               }
-               run.spent_ns = spent_ns;
-               writer.save(run, updates);
-             });
+  run_rounds(
+      *setup.rig, setup.states, budget_ns,
+      [&](const std::vector<RowRound>& measured, double spent_ns) {
+        std::vector<RunWriter::Update> updates;
+        updates.reserve(measured.size());
+        for (const auto& [row, sample] : measured) {
+          updates.push_back({row, &setup.states[row].result, &sample});
+        }
+        run.spent_ns = spent_ns;
+        writer.save(run, updates);
+      },
+      aim);
   record_conditions(run, disturbances_between(before, read_cpu_counters(own_resources(), "/")));
 }
 
-void measure_and_store(Setup& setup, RunRecord& run, Database& database) {
-  RunWriter writer(database, run, results_of(setup.states));
+}  // namespace
+
+Job job_of(const std::string& verb, const Options& options) {
+  const Config config = load_config(options.config);
+  const std::vector<BuildSpec> specs = build_specs_of(options, config);
+  return {verb, options, config,
+          check_request(specs, settings_of(options, specs), selection_of(options))};
+}
+
+ReadyRun make_ready(const Job& job) {
+  Setup setup = set_up(job.request);
+  RunRecord run = describe_run(job, *setup.rig);
+  for (RowState& state : setup.states) {
+    state.result.threshold =
+        threshold_for(job.config, key_of(run, state.result)).value_or(run.threshold);
+  }
+  return {std::move(setup), std::move(run)};
+}
+
+Comparison measure_and_store(ReadyRun& run, Database& database, const Aim& aim) {
+  Setup& setup = run.setup;
+  RunRecord& record = run.record;
+  RunWriter writer(database, record, results_of(setup.states));
   try {
     inspect_rows(*setup.rig, setup.states, [&](std::size_t row) {
-      writer.save(run, {{row, &setup.states[row].result}});
+      writer.save(record, {{row, &setup.states[row].result}});
     });
-    if (run.builds.size() > 1) time_rows(setup, run, writer);
-    run.state = RunState::finished;
+    if (record.builds.size() > 1) time_rows(setup, record, writer, aim);
+    record.state = RunState::finished;
   } catch (const Interrupted&) {
-    run.state = RunState::interrupted;
+    record.state = RunState::interrupted;
   }
   std::vector<RunWriter::Update> updates;
   for (std::size_t row = 0; row < setup.states.size(); ++row) {
     updates.push_back({row, &setup.states[row].result});
   }
-  writer.save(run, updates);
+  writer.save(record, updates);
+  log_wall_profile(setup.rig->profile);
+  return {record, results_of(setup.states)};
 }
 
-}  // namespace
+void deliver_run(const std::vector<Destination>& destinations, const Options& options,
+                 Database& database, std::int64_t run_id, const PageRenderer& render_page) {
+  Comparison comparison = load_comparison(database, run_id);
+  if (std::any_of(destinations.begin(), destinations.end(),
+                  [](auto& each) { return each.format->name == "html"; }))
+    load_round_times(database, comparison);
+  deliver(destinations, options, [&](const Format& format, const ReportStyle& style) {
+    return format.name == "html" && render_page ? render_page(comparison)
+                                                : format.render(comparison, style);
+  });
+}
+
+int explain_exit(int code) {
+  if (code == kExitBadInput)
+    log_error("nothing could be measured: every row is failed or unsupported; the report says why");
+  return code;
+}
 
 int perform_stored_run(const std::string& verb, const Options& options) {
   const std::vector<Destination> destinations = destinations_of(options);
-  const Request request =
-      check_request(build_specs_of(options), settings_of(options), selection_of(options));
-  Setup setup = set_up(request);
+  ReadyRun run = make_ready(job_of(verb, options));
   Database database = open_store(options.database, Access::create);
-  RunRecord run = describe_run(verb, options, *setup.rig);
-  measure_and_store(setup, run, database);
-  log_wall_profile(setup.rig->profile);
-  deliver(destinations, options, load_comparison(database, run.id));
-
-  if (run.state == RunState::interrupted) return kExitInterrupted;
-  if (std::any_of(setup.states.begin(), setup.states.end(), is_timeable)) return kExitDone;
-  log_error("nothing could be measured: every row is failed or unsupported; the report says why");
-  return kExitBadInput;
+  measure_and_store(run, database);
+  deliver_run(destinations, options, database, run.record.id);
+  if (run.record.state == RunState::interrupted) return kExitInterrupted;
+  const std::vector<RowState>& states = run.setup.states;
+  return explain_exit(std::any_of(states.begin(), states.end(), is_timeable) ? kExitDone
+                                                                             : kExitBadInput);
 }
 
 }  // namespace opdiff

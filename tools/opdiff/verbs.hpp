@@ -7,10 +7,6 @@
 
 namespace opdiff {
 
-constexpr int kExitDone = 0;
-constexpr int kExitBadInput = 2;  // or nothing could be measured
-constexpr int kExitInterrupted = 130;
-
 enum class OptionGroup {
   selection,
   build,
@@ -20,7 +16,14 @@ enum class OptionGroup {
   inject,
   database,
   output,
-  details
+  details,
+  config,
+  gating,
+  merge_base,
+  night,
+  history,
+  folder,
+  pruning
 };
 
 // One entry drives dispatch, help and the suggestions for typos.
@@ -31,11 +34,18 @@ struct Verb {
   std::vector<OptionGroup> groups;
   std::string example;
   int (*run)(const Options&);
+  std::vector<std::string> formats = {};  // empty: all
 };
 
 const std::vector<Verb>& verbs();
 
 int run_compare(const Options& options);
+int run_gate(const Options& options);
+int run_nightly(const Options& options);
+int run_history(const Options& options);
+int run_bisect(const Options& options);
+int run_repro(const Options& options);
+int run_prune(const Options& options);
 int run_check(const Options& options);
 int run_report(const Options& options);
 int run_list(const Options& options);

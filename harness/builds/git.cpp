@@ -1,0 +1,215 @@
+#include "harness/builds/git.hpp"
+
+#include <set>
+
+#include "harness/system/log.hpp"
+#include "harness/system/process.hpp"
+#include "operators/core/error.hpp"
+
+namespace opdiff {
+namespace {
+
+using Words = std::vector<std::string>;
+
+constexpr std::size_t kMostCommits = 5000;
+// Marks our lines, since git's warnings arrive on the same pipe.
+constexpr const char* kLogFormat = "--format=commit:%H %<(100,trunc)%s";
+
+// A git hook sets these variables, and they would turn every command on the user's repository.
+Words in_folder(const Path& folder, const Words& command) {
+  Words words = {"env", "-C", folder};
+  for (const char* name : {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR",
+                           "GIT_OBJECT_DIRECTORY", "GIT_PREFIX"}) {
+    words.insert(words.end(), {"-u", name});
+  }
+  words.emplace_back("GIT_TERMINAL_PROMPT=0");
+  words.insert(words.end(), command.begin(), command.end());
+  return words;
+}
+
+ToolResult try_git(const Path& folder, Words arguments) {
+  if (!find_on_path("git")) throw InputError("there is no git on PATH; install it");
+  arguments.insert(arguments.begin(), {"git", "-c", "log.showSignature=false"});
+  return run_tool({in_folder(folder, arguments)});
+}
+
+std::string git(const Path& folder, const Words& arguments, const std::string& remedy) {
+  const ToolResult result = try_git(folder, arguments);
+  if (result.exit_code == 0) return std::string(trim(result.output));
+  throw InputError("git " + arguments.front() + " failed; " + remedy +
+                   ". It said:" + last_lines(result.output, 4));
+}
+
+bool is_url(const std::string& repository) {
+  return repository.find(':') < repository.find('/');
+}
+
+std::string check_repository(const NamedBuild& entry) {
+  return "check the repository at " + entry.place;
+}
+
+// A remote repository is mirrored in the cache, and fetched once in a run.
+Path mirror_of(const NamedBuild& entry) {
+  static std::set<Path> fetched;
+  Path mirror = cache_directory() / "git" / ("mirror-" + hash_text(entry.repository).substr(0, 16));
+  if (fetched.contains(mirror)) return mirror;
+  const Descriptor lock = lock_file(mirror.string() + ".lock");
+  log_info("fetching the repository of " + entry.name);
+  if (!std::filesystem::exists(mirror)) {
+    const Path partial = mirror.string() + ".partial";
+    std::filesystem::remove_all(partial);
+    git(mirror.parent_path(), {"clone", "--quiet", "--mirror", "--", entry.repository, partial},
+        check_repository(entry));
+    std::filesystem::rename(partial, mirror);
+  } else {
+    git(mirror, {"fetch", "--quiet", "--prune", "origin"},
+        check_repository(entry) + ", and the network");
+  }
+  fetched.insert(mirror);
+  return mirror;
+}
+
+Path repository_of(const NamedBuild& entry) {
+  if (is_url(entry.repository)) return mirror_of(entry);
+  const Path folder = entry.folder / with_home_expanded(entry.repository);
+  std::error_code ignored;
+  if (!std::filesystem::is_directory(folder, ignored))
+    throw InputError("there is no folder " + folder.string() + "; " + check_repository(entry));
+  return std::filesystem::canonical(folder);
+}
+
+// One for all work trees of a repository, and for its subfolders.
+std::string objects_of(const NamedBuild& entry) {
+  const Path folder = repository_of(entry);
+  return std::filesystem::weakly_canonical(
+      folder / git(folder, {"rev-parse", "--git-common-dir"}, check_repository(entry)));
+}
+
+std::vector<Commit> log_of(const NamedBuild& entry, Words arguments) {
+  arguments.insert(arguments.begin(), {"log", kLogFormat});
+  arguments.emplace_back("--");
+  std::vector<Commit> commits;
+  for (const std::string& line :
+       split(git(repository_of(entry), arguments, check_repository(entry)), '\n')) {
+    if (!line.starts_with("commit:")) continue;
+    const auto space = std::min(line.find(' '), line.size());
+    commits.push_back({line.substr(7, space - 7), std::string(trim(line.substr(space)))});
+  }
+  return commits;
+}
+
+void warn_of_uncommitted_changes(const NamedBuild& entry) {
+  static std::set<std::string> warned;
+  if (is_url(entry.repository) || !warned.insert(entry.name).second) return;
+  const ToolResult status = try_git(repository_of(entry), {"--no-optional-locks", "status",
+                                                           "--porcelain", "--untracked-files=no"});
+  if (status.exit_code != 0 || status.output.empty()) return;
+  log_warning(entry.name + "@HEAD is the last commit, without the changes in your work tree");
+}
+
+void check_out(const NamedBuild& entry, const Commit& commit, const Path& checkout) {
+  const std::string remedy = check_repository(entry) + ", and the disk";
+  const std::string source = objects_of(entry);
+  std::filesystem::remove_all(checkout);
+  git(checkout.parent_path(), {"init", "--quiet", checkout}, remedy);
+  git(checkout, {"-c", "protocol.version=2", "fetch", "--quiet", "--depth=1", source, commit.hash},
+      remedy);
+  git(checkout, {"checkout", "--quiet", "--detach", commit.hash}, remedy);
+  if (!std::filesystem::exists(checkout / ".gitmodules")) return;
+  // A submodule's relative URL starts from this one.
+  const ToolResult origin = try_git(repository_of(entry), {"remote", "get-url", "origin"});
+  git(checkout,
+      {"remote", "add", "origin",
+       origin.exit_code == 0 ? std::string(trim(origin.output)) : repository_of(entry).string()},
+      remedy);
+  git(checkout, {"submodule", "update", "--quiet", "--init", "--recursive"},
+      "check that the submodules can be fetched");
+}
+
+void run_command(const NamedBuild& entry, const std::string& title, const Path& checkout) {
+  const Path log = checkout.string() + ".log";
+  const ToolResult result = run_tool({in_folder(checkout, {"sh", "-e", "-c", entry.command})},
+                                     tool_progress("building " + title));
+  clear_progress();
+  write_file(log, result.output);
+  if (result.exit_code == 0) return;
+  std::filesystem::remove_all(checkout);
+  throw InputError("commit " + title.substr(title.find('@') + 1) +
+                   " does not build: the command of " + entry.place + " " +
+                   describe_exit(result.exit_code) + ". Its output is in " + log.string() +
+                   ", and ends:" + last_lines(result.output, 12));
+}
+
+}  // namespace
+
+Commit resolve_revision(const NamedBuild& entry, const std::string& revision) {
+  objects_of(entry);  // so that a folder without a repository is not taken for a bad revision
+  const auto hash_of = [&](const std::string& name) {
+    const ToolResult result =
+        try_git(repository_of(entry),
+                {"rev-parse", "--verify", "--quiet", "--end-of-options", name + "^{commit}"});
+    return result.exit_code == 0 ? std::string(trim(last_lines(result.output, 1))) : "";
+  };
+  // A CI checkout has only the remote's copies of most branches.
+  std::string hash = hash_of(revision);
+  if (hash.empty()) hash = hash_of("origin/" + revision);
+  if (hash.empty() || hash.starts_with('^')) {
+    throw InputError("its repository has no commit " + in_quotes(revision) +
+                     "; check the name, or fetch it (a shallow clone has few commits)");
+  }
+  if (revision == "HEAD") warn_of_uncommitted_changes(entry);
+  return log_of(entry, {"--max-count=1", hash}).at(0);
+}
+
+Commit merge_base(const NamedBuild& entry, const Commit& one, const Commit& another) {
+  const ToolResult result = try_git(repository_of(entry), {"merge-base", one.hash, another.hash});
+  if (result.exit_code != 0) {
+    throw InputError(short_hash(one.hash) + " and " + short_hash(another.hash) +
+                     " have no common ancestor; in a shallow clone, run 'git fetch --unshallow'");
+  }
+  return resolve_revision(entry, std::string(trim(last_lines(result.output, 1))));
+}
+
+std::vector<Commit> commits_between(const NamedBuild& entry, const Commit& first,
+                                    const Commit& last) {
+  std::vector<Commit> commits = log_of(
+      entry, {"--first-parent", "--reverse", "--max-count=" + std::to_string(kMostCommits + 1),
+              first.hash + ".." + last.hash});
+  if (commits.size() > kMostCommits)
+    throw InputError("over 5,000 commits lie between the two; start from two that are closer");
+  if (commits.empty()) return commits;
+  const std::vector<Commit> parents = parents_of(entry, commits.front());
+  commits.insert(commits.begin(), parents.empty() ? first : parents.front());
+  return commits;
+}
+
+std::vector<Commit> parents_of(const NamedBuild& entry, const Commit& commit) {
+  std::vector<Commit> parents;
+  const std::string hashes =
+      git(repository_of(entry), {"rev-parse", commit.hash + "^@"}, check_repository(entry));
+  for (const std::string& hash : split(hashes, '\n'))
+    parents.push_back(resolve_revision(entry, hash));
+  return parents;
+}
+
+Path build_commit(const NamedBuild& entry, const Commit& commit) {
+  const Path checkout = cache_directory() / "git" /
+                        (entry.name + "-" + hash_text(entry.command).substr(0, 8)) / commit.hash;
+  const Path complete = checkout.string() + ".complete";
+  const Path product = checkout / entry.build.substr(entry.build.find(':') + 1);
+  const Descriptor lock = lock_file(checkout.string() + ".lock");
+  if (!std::filesystem::exists(complete) || !std::filesystem::exists(checkout)) {
+    const std::string title = entry.name + "@" + short_hash(commit.hash);
+    log_info("building " + title + " (once): " + commit.subject);
+    std::filesystem::remove(complete);
+    check_out(entry, commit, checkout);
+    run_command(entry, title, checkout);
+    write_file(complete, "");
+  }
+  if (std::filesystem::exists(product)) return product;
+  std::filesystem::remove(complete);
+  throw InputError("the command left no " + product.string() + "; check 'produces' at " +
+                   entry.place);
+}
+
+}  // namespace opdiff

@@ -1,0 +1,34 @@
+#pragma once
+
+// Builds from git. The user's repository is only ever read. Everything throws InputError.
+
+#include <string>
+#include <vector>
+
+#include "harness/builds/named_build.hpp"
+
+namespace opdiff {
+
+struct Commit {
+  std::string hash;
+  std::string subject;
+};
+
+inline std::string short_hash(const std::string& hash) {
+  return hash.substr(0, 10);
+}
+
+Commit resolve_revision(const NamedBuild& entry, const std::string& revision);
+Commit merge_base(const NamedBuild& entry, const Commit& one, const Commit& another);
+
+// From the parent of the first commit that `last` has and `first` lacks, up to `last`, along first
+// parents.
+std::vector<Commit> commits_between(const NamedBuild& entry, const Commit& first,
+                                    const Commit& last);
+std::vector<Commit> parents_of(const NamedBuild& entry, const Commit& commit);
+
+// Checks the commit out in the cache and runs the entry's command there, unless that was done
+// before. Gives the path of what it produces.
+Path build_commit(const NamedBuild& entry, const Commit& commit);
+
+}  // namespace opdiff

@@ -1,0 +1,180 @@
+#include "harness/history/nightly.hpp"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "harness/gate/acceptance.hpp"
+
+namespace opdiff {
+namespace {
+
+std::vector<SeriesNight> with_night(std::vector<SeriesNight> nights, std::size_t index,
+                                    const SeriesNight& night) {
+  nights.insert(nights.begin() + static_cast<std::ptrdiff_t>(index), night);
+  return nights;
+}
+
+std::size_t place_of(const std::vector<SeriesNight>& nights, const Night& night) {
+  return std::count_if(nights.begin(), nights.end(),
+                       [&](auto& each) { return each.date <= night.date; });
+}
+
+// A row's regressions as a night's report had them.
+struct Reported {
+  std::size_t breakages = 0;
+  std::size_t slowdowns = 0;
+  std::size_t accepted = 0;
+};
+
+std::map<RowKey, Reported> count_reported(const std::vector<Finding>& findings) {
+  std::map<RowKey, Reported> counts;
+  for (const Finding& finding : findings) {
+    if (!is_regression(finding.kind) || finding.state == FindingState::fixed) continue;
+    Reported& reported = counts[finding.row];
+    ++(finding.kind == FindingKind::broken ? reported.breakages : reported.slowdowns);
+    if (finding.state == FindingState::accepted) ++reported.accepted;
+  }
+  return counts;
+}
+
+// A finding is new until a report has had it, whichever night it began on: back-filling can move
+// that night. One whose acceptance has lapsed is new again.
+void settle_states(std::span<Finding> findings, const Reported& previous, const Reported& next,
+                   const GatePolicy& policy) {
+  std::size_t slowdowns = 0;
+  double total_ratio = 1;
+  for (Finding& finding : findings) {
+    if (!is_regression(finding.kind) || finding.state == FindingState::fixed) continue;
+    if (finding.kind == FindingKind::broken) {
+      if (previous.breakages + next.breakages > 0) finding.state = FindingState::open;
+      continue;
+    }
+    const bool was_accepted = slowdowns < previous.accepted;
+    if (slowdowns++ < std::max(previous.slowdowns, next.slowdowns) && !was_accepted)
+      finding.state = FindingState::open;
+    // A ceiling is for all of a row's slowdowns together.
+    total_ratio *= finding.ratio.value_or(1);
+    const std::optional<double> own_ratio = std::exchange(finding.ratio, total_ratio);
+    apply_acceptances(finding, policy.accepted, policy.day);
+    finding.ratio = own_ratio;
+  }
+}
+
+std::string describe_anchor_change(std::span<const SeriesNight> nights, std::size_t index) {
+  const SeriesNight& night = nights[index];
+  const SeriesNight& previous = nights[index - 1];
+  const std::string what =
+      night.anchor_label != previous.anchor_label
+          ? "the anchor moved from " + previous.anchor_label + " to " + night.anchor_label
+      : night.anchor_was_moved
+          ? "the anchor moved to a new " + night.anchor_label
+          : "THE ANCHOR CHANGED UNANNOUNCED: " + night.anchor_label + " is not what it was at " +
+                previous.revision + " (pin it, or say --anchor-moved)";
+  for (std::size_t i = index; i-- > 0;) {
+    if (nights[i].new_identity == night.anchor_identity ||
+        nights[i].anchor_identity == night.anchor_identity)
+      return what + "; the history is joined through its measurement at " + nights[i].revision;
+  }
+  return what + "; the series has never measured it, so the history takes this night for unchanged";
+}
+
+}  // namespace
+
+Tonight::Tonight(Series series, const SeriesNight& night)
+    : nights_(with_night(series.nights, place_of(series.nights, night), night)),
+      index_(place_of(series.nights, night)),
+      no_past_{RowTracker(nights_)} {
+  for (SeriesRow& row : series.rows) {
+    Past& past = rows_.emplace(row.key, no_past_).first->second;
+    for (const NightPoint& point : std::exchange(row.points, {})) {
+      if (point.night >= index_) {
+        past.next_night = point.night + 1;
+        break;
+      }
+      past.tracker.add(point);
+      past.previous_night = point.night;
+    }
+  }
+}
+
+bool Tonight::is_settled(const RunRecord& run, const RowResult& row) const {
+  return past_of(key_of(run, row)).tracker.is_settled(point_of(row, index_));
+}
+
+const Tonight::Past& Tonight::past_of(const RowKey& key) const {
+  const auto found = rows_.find(key);
+  return found == rows_.end() ? no_past_ : found->second;
+}
+
+// Every regression that is not fixed starts out as new.
+std::vector<Finding> Tonight::findings_for(const RowKey& key, const RowResult& row) const {
+  const Past& past = past_of(key);
+  RowTracker tracker = past.tracker;
+  tracker.add(point_of(row, index_));
+  std::vector<Finding> findings;
+  const auto add = [&](const Shift& shift, FindingState state, double size) {
+    findings.push_back(
+        {key, shift.kind, state,
+         shift.kind == FindingKind::broken ? std::nullopt : std::optional(std::exp(size)),
+         nights_[shift.since].revision, shift.after ? nights_[*shift.after].revision : ""});
+  };
+  if (const auto& breakage = tracker.breakage()) add(*breakage, FindingState::fresh, 0);
+  const std::vector<Shift>& open = tracker.slowdowns();
+  for (std::size_t i = 0; i < open.size(); ++i) {
+    const double level = i + 1 < open.size() ? open[i + 1].before.value : tracker.current_level();
+    add(open[i], FindingState::fresh, level - open[i].before.value);
+  }
+  for (const Shift& shift : tracker.just_fixed()) add(shift, FindingState::fixed, shift.size);
+  if (!tracker.shifts().empty() && tracker.just_fixed().empty()) {
+    const Shift& last = tracker.shifts().back();
+    if (last.kind == FindingKind::faster && last.found == index_)
+      add(last, FindingState::fresh, last.size);
+  }
+  if (index_ > 0 && past.previous_night != index_ - 1)
+    findings.push_back({key, FindingKind::added});
+  return findings;
+}
+
+Conclusion Tonight::conclude(const Comparison& comparison, const GatePolicy& policy,
+                             const FindingsOfRun& findings_of) const {
+  std::map<std::size_t, std::map<RowKey, Reported>> reports;
+  const auto reported = [&](const std::optional<std::size_t>& night, const RowKey& key) {
+    if (!night) return Reported();
+    if (!reports.contains(*night))
+      reports[*night] = count_reported(findings_of(nights_[*night].run_id));
+    return reports[*night][key];
+  };
+  std::vector<Finding> findings;
+  std::set<RowKey> present;
+  for (const RowResult& row : comparison.rows) {
+    const RowKey key = key_of(comparison.run, row);
+    const Past& past = past_of(key);
+    std::vector<Finding> own = findings_for(key, row);
+    settle_states(own, reported(past.previous_night, key), reported(past.next_night, key), policy);
+    findings.insert(findings.end(), own.begin(), own.end());
+    present.insert(key);
+  }
+  for (const auto& [key, past] : rows_) {
+    if (index_ > 0 && past.previous_night == index_ - 1 && !present.contains(key))
+      findings.push_back({key, FindingKind::gone});
+  }
+  Conclusion conclusion = opdiff::conclude(comparison, findings, policy);
+  const std::vector<std::string> events = events_of_night(nights_, index_);
+  conclusion.notices.insert(conclusion.notices.begin(), events.begin(), events.end());
+  conclusion.night = nights_[index_];
+  return conclusion;
+}
+
+std::vector<std::string> events_of_night(std::span<const SeriesNight> nights, std::size_t index) {
+  std::vector<std::string> events;
+  if (index == 0) return events;
+  if (nights[index].anchor_identity != nights[index - 1].anchor_identity)
+    events.push_back(describe_anchor_change(nights, index));
+  if (nights[index].cpu != nights[index - 1].cpu)
+    events.push_back("the processor changed from " + nights[index - 1].cpu + " to " +
+                     nights[index].cpu);
+  return events;
+}
+
+}  // namespace opdiff

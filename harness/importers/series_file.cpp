@@ -1,0 +1,193 @@
+#include "harness/importers/series_file.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "harness/importers/sheet.hpp"
+#include "operators/core/error.hpp"
+#include "operators/core/text.hpp"
+
+namespace opdiff {
+namespace {
+
+using Words = std::vector<std::string>;
+
+constexpr std::size_t kMostPoints = 5'000'000;
+
+bool is_one_of(const std::string& text, std::initializer_list<std::string_view> words) {
+  return std::any_of(words.begin(), words.end(),
+                     [&](auto word) { return equal_ignoring_case(word, text); });
+}
+
+bool is_missing(const std::string& cell) {
+  return is_one_of(cell, {"", "-", "na", "n/a", "#n/a", "nan", "null", "none"});
+}
+
+bool names_a_label(const std::string& heading) {
+  return is_one_of(
+      heading, {"index", "idx", "id", "run", "build", "night", "day", "date", "timestamp", "step",
+                "rev", "revision", "commit", "sha", "hash", "version"});
+}
+
+bool names_a_case(const std::string& heading) {
+  return is_one_of(
+      heading, {"case", "pass", "name", "benchmark", "test", "op", "operator", "series", "metric"});
+}
+
+const std::string& cell_at(const SheetLine& line, std::size_t column) {
+  static const std::string empty;
+  return column < line.cells.size() ? line.cells[column] : empty;
+}
+
+struct Table {
+  Path path;
+  Sheet sheet;  // from the first line of data
+  Words headings;
+  std::vector<std::size_t> numeric_columns = {};
+};
+
+// By most of the cells, so that one bad value is an error and does not lose its column.
+std::vector<std::size_t> find_numeric_columns(const Sheet& sheet) {
+  std::vector<std::size_t> numbers;
+  std::vector<std::size_t> texts;
+  for (const SheetLine& line : sheet.lines) {
+    numbers.resize(std::max(numbers.size(), line.cells.size()));
+    texts.resize(numbers.size());
+    for (std::size_t i = 0; i < line.cells.size(); ++i) {
+      if (!is_missing(line.cells[i])) ++(number_in(sheet, line.cells[i]) ? numbers : texts)[i];
+    }
+  }
+  std::vector<std::size_t> columns;
+  for (std::size_t i = 0; i < numbers.size(); ++i) {
+    if (numbers[i] > 0 && numbers[i] >= texts[i]) columns.push_back(i);
+  }
+  return columns;
+}
+
+// Titles come first, and the last line before the data holds the headings.
+Table read_table(const Path& path) {
+  Table table{path, read_sheet(path), {}};
+  const std::vector<std::size_t>& columns = table.numeric_columns =
+      find_numeric_columns(table.sheet);
+  std::vector<SheetLine>& lines = table.sheet.lines;
+  const auto first = std::find_if(lines.begin(), lines.end(), [&](const SheetLine& line) {
+    bool has_number = false;
+    for (const std::size_t column : columns) {
+      const bool is_number = number_in(table.sheet, cell_at(line, column)).has_value();
+      if (!is_number && !is_missing(cell_at(line, column))) return false;
+      has_number = has_number || is_number;
+    }
+    return has_number || (line.cells.size() == 1 && is_missing(line.cells[0]));
+  });
+  if (columns.empty() || first == lines.end()) {
+    throw InputError(
+        path.string() +
+        " has no column of numbers; give one value a line, or a CSV, without units in the cells");
+  }
+  if (first != lines.begin()) table.headings = first[-1].cells;
+  lines.erase(lines.begin(), first);
+  const bool is_title = table.headings.size() <= columns.back();
+  if (is_title) table.headings.clear();
+  table.headings.resize(std::max(table.headings.size(), columns.back() + 1));
+  return table;
+}
+
+// Whole numbers that only ever rise are a count or a time stamp.
+bool counts_up(const Table& table, std::size_t column) {
+  std::optional<std::int64_t> previous;
+  for (const SheetLine& line : table.sheet.lines) {
+    const auto number = parse_integer(cell_at(line, column));
+    if (!number || number <= previous) return false;
+    previous = number;
+  }
+  return true;
+}
+
+std::vector<std::size_t> value_columns(const Table& table, const Words& chosen) {
+  std::vector<std::size_t> columns;
+  for (const std::string& name : chosen) {
+    const auto found =
+        std::find_if(table.headings.begin(), table.headings.end(),
+                     [&](auto& heading) { return equal_ignoring_case(heading, name); });
+    const auto number = static_cast<std::size_t>(parse_integer(name).value_or(0));
+    if (found == table.headings.end() && (number < 1 || number > table.headings.size())) {
+      throw InputError("--column: " + table.path.string() + " has no column " + in_quotes(name) +
+                       "; give a heading, or a number from 1. Its headings are " +
+                       in_quotes(join(table.headings, ", ")));
+    }
+    columns.push_back(found == table.headings.end() ? number - 1 : found - table.headings.begin());
+  }
+  if (!chosen.empty()) return columns;
+  columns = table.numeric_columns;
+  std::erase_if(columns, [&](std::size_t column) {
+    return names_a_label(table.headings[column]) || (column == 0 && counts_up(table, column));
+  });
+  return columns.empty() ? std::vector{table.numeric_columns.back()} : columns;
+}
+
+double value_at(const Table& table, const SheetLine& line, std::size_t column) {
+  const std::string& cell = cell_at(line, column);
+  if (is_missing(cell)) return std::nan("");
+  const auto number = number_in(table.sheet, cell);
+  if (number && std::abs(*number) < 1e100) return *number;
+  throw InputError(
+      table.path.string() + ":" + std::to_string(line.number) + ": " + in_quotes(cell) +
+      " is not a number under 1e100; mend it, write NA for a missing value, or remove the line");
+}
+
+struct LineNames {
+  std::string case_name;
+  std::string label;
+};
+
+LineNames names_of_line(const Table& table, const SheetLine& line,
+                        const std::vector<bool>& holds_values) {
+  Words cases;
+  Words labels;
+  for (std::size_t i = 0; i < line.cells.size(); ++i) {
+    if ((i < holds_values.size() && holds_values[i]) || line.cells[i].empty()) continue;
+    const bool is_case = i < table.headings.size() && names_a_case(table.headings[i]);
+    if (is_case || labels.size() < 2) (is_case ? cases : labels).push_back(line.cells[i]);
+  }
+  return {join(cases, " "), join(labels, " ")};
+}
+
+}  // namespace
+
+History read_series_file(const Path& path, const Words& columns) {
+  const Table table = read_table(path);
+  const std::vector<std::size_t> chosen = value_columns(table, columns);
+  std::vector<bool> holds_values(table.headings.size());
+  for (const std::size_t column : value_columns(table, {})) holds_values[column] = true;
+  for (const std::size_t column : chosen) holds_values[column] = true;
+
+  History history{path.filename()};
+  std::map<std::string, std::size_t> first_trends;  // of each case
+  for (const SheetLine& line : table.sheet.lines) {
+    const auto [case_name, label] = names_of_line(table, line, holds_values);
+    const auto [first, is_new] = first_trends.emplace(case_name, history.trends.size());
+    for (std::size_t i = 0; i < chosen.size(); ++i) {
+      if (is_new) {
+        std::string heading = table.headings[chosen[i]];
+        if (heading.empty())
+          heading =
+              chosen.size() == 1 ? path.stem().string() : "column " + std::to_string(chosen[i] + 1);
+        history.trends.push_back({case_name.empty()    ? heading
+                                  : chosen.size() == 1 ? case_name
+                                                       : join({case_name, heading}, " ")});
+      }
+      history.trends[first->second + i].values.push_back(value_at(table, line, chosen[i]));
+    }
+    // Where cases have different lines, a point's label would fit only some.
+    const std::size_t index = history.trends[first->second].values.size() - 1;
+    if (index == history.points.size()) history.points.push_back({label});
+    if (history.points[index].label != label) history.points[index].label.clear();
+    if (history.points.size() * history.trends.size() > kMostPoints)
+      throw InputError(path.string() + " is past the limit of 5,000,000 points; split it by case");
+  }
+  for (Trend& trend : history.trends) trend.values.resize(history.points.size(), std::nan(""));
+  return history;
+}
+
+}  // namespace opdiff

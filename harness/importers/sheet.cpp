@@ -1,0 +1,166 @@
+#include "harness/importers/sheet.hpp"
+
+#include <algorithm>
+
+#include "operators/core/error.hpp"
+#include "operators/core/text.hpp"
+
+namespace opdiff {
+namespace {
+
+constexpr std::size_t kMostCells = 2'000'000;
+constexpr std::size_t kSampledLines = 200;
+constexpr char kNoSeparator = '\n';
+constexpr std::string_view kDigits = "0123456789";
+
+struct RawLine {
+  std::size_t number = 0;
+  std::string_view text;
+};
+
+void erase_all(std::string& text, std::string_view part) {
+  std::string rest;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text.compare(at, part.size(), part) == 0) {
+      at += part.size() - 1;
+    } else {
+      rest += text[at];
+    }
+  }
+  text = rest;
+}
+
+std::vector<std::string> cells_of(std::string_view line, char separator) {
+  std::vector<std::string> cells(1);
+  bool is_quoted = false;
+  for (std::size_t i = 0; i < line.size() && cells.size() <= kMostCells; ++i) {
+    if (line[i] == '"' && (is_quoted || trim(cells.back()).empty())) {
+      const bool is_doubled = is_quoted && line.substr(i).starts_with("\"\"");
+      if (is_doubled) cells.back() += line[i++];
+      is_quoted = is_doubled || !is_quoted;
+    } else if (line[i] != separator || is_quoted) {
+      cells.back() += line[i];
+    } else if (separator != ' ' || !cells.back().empty()) {
+      cells.emplace_back();
+    }
+  }
+  for (std::string& cell : cells) {
+    erase_all(cell, "\u00A0");
+    cell = std::string(trim(cell));
+  }
+  while (!cells.empty() && cells.back().empty()) cells.pop_back();
+  return cells;
+}
+
+// A quoted cell may hold line ends.
+std::vector<RawLine> lines_of(const Path& path, std::string_view text) {
+  std::vector<RawLine> lines;
+  std::size_t number = 1;
+  while (!text.empty()) {
+    std::size_t end = 0;
+    for (bool is_quoted = false; end < text.size() && (is_quoted || text[end] != '\n'); ++end) {
+      const bool may_open =
+          end == 0 || std::string_view(",;\t\"").find(text[end - 1]) != std::string_view::npos;
+      if (text[end] == '"' && (is_quoted || may_open)) is_quoted = !is_quoted;
+      if (is_quoted && end + 1 == text.size()) {
+        throw InputError(path.string() + ":" + std::to_string(number) +
+                         ": a quote is never closed; close or remove it");
+      }
+    }
+    const std::string_view line = text.substr(0, end);
+    if (!trim(line).empty() && !trim(line).starts_with('#') && !line.starts_with("sep="))
+      lines.push_back({number, line});
+    if (lines.size() > kMostCells)
+      throw InputError(path.string() + " is past the limit of 2,000,000 cells; split it");
+    number += 1 + std::count(line.begin(), line.end(), '\n');
+    text.remove_prefix(std::min(end + 1, text.size()));
+  }
+  return lines;
+}
+
+// "12,5" is one number, unless a heading has two names or what stands before the commas counts up.
+bool commas_are_decimal(const std::vector<RawLine>& lines) {
+  std::optional<std::int64_t> previous;
+  bool counts_up = true;
+  std::size_t width_of_heading = 0;
+  for (const RawLine& line : lines) {
+    const std::vector<std::string> cells = cells_of(line.text, ',');
+    if (cells.empty()) continue;
+    const auto whole = parse_integer(cells[0]);
+    if (!whole && !previous) width_of_heading = cells.size();
+    if (!whole && previous && cells.size() > 1) return false;
+    if (!whole) continue;
+    const bool is_number =
+        cells.size() == 1 || (cells.size() == 2 && line.text.find(", ") == std::string_view::npos &&
+                              cells[1].find_first_not_of("0123456789eE+-") == std::string::npos);
+    if (!is_number) return false;
+    counts_up = counts_up && cells.size() == 2 && (!previous || *whole - 1 == *previous);
+    previous = whole;
+  }
+  return previous && width_of_heading < 2 && !counts_up;
+}
+
+// That which most of the last lines have, since titles come first.
+char separator_of(const std::vector<RawLine>& lines) {
+  const std::vector<RawLine> sample(
+      lines.end() - std::min<std::ptrdiff_t>(std::ssize(lines), kSampledLines), lines.end());
+  for (const char separator : {'\t', ';', '|', ',', ' '}) {
+    const auto is_split = [&](const RawLine& line) {
+      const std::size_t cells = cells_of(line.text, separator).size();
+      return cells > 1 || (separator != ' ' && cells == 1 && line.text.ends_with(separator));
+    };
+    if (2 * std::count_if(sample.begin(), sample.end(), is_split) <= std::ssize(sample)) continue;
+    return separator == ',' && commas_are_decimal(lines) ? kNoSeparator : separator;
+  }
+  return kNoSeparator;
+}
+
+// Whether some number can only be read with a decimal comma. "1,234" could be a thousand.
+bool finds_decimal_commas(const std::vector<SheetLine>& lines, char separator) {
+  bool has_commas = false;
+  for (const SheetLine& line : lines) {
+    for (const std::string& cell : line.cells) {
+      const auto comma = cell.rfind(',');
+      if (comma == std::string::npos ||
+          cell.find_first_not_of("0123456789.,+-eE ") != std::string::npos)
+        continue;
+      if (cell.find('.', comma) != std::string::npos || cell.find(',') != comma) return false;
+      const std::size_t decimals =
+          std::min(cell.find_first_not_of(kDigits, comma + 1), cell.size()) - comma - 1;
+      if (decimals != 3 || cell.find('.') < comma || cell.starts_with('0')) return true;
+      has_commas = true;
+    }
+  }
+  return has_commas && separator != ',';
+}
+
+}  // namespace
+
+Sheet read_sheet(const Path& path) {
+  const std::string text = read_text_file(path, kLongestSheet);
+  const std::vector<RawLine> lines = lines_of(path, text);
+  const char separator = separator_of(lines);
+  Sheet sheet;
+  std::size_t cell_count = 0;
+  for (const RawLine& line : lines) {
+    std::vector<std::string> cells = cells_of(line.text, separator);
+    cell_count += cells.size();
+    if (cell_count > kMostCells)
+      throw InputError(path.string() + " is past the limit of 2,000,000 cells; split it");
+    if (!cells.empty()) sheet.lines.push_back({line.number, std::move(cells)});
+  }
+  sheet.has_decimal_commas = finds_decimal_commas(sheet.lines, separator);
+  return sheet;
+}
+
+std::optional<double> number_in(const Sheet& sheet, const std::string& cell) {
+  if (cell.find_first_of(",' \xE2") == std::string::npos) return parse_real(cell);
+  std::string text = cell;
+  for (const char* mark : {"'", " ", "\u202F", sheet.has_decimal_commas ? "." : ","})
+    erase_all(text, mark);
+  if (text.starts_with("\u2212")) text.replace(0, 3, "-");
+  std::replace(text.begin(), text.end(), ',', '.');
+  return parse_real(text);
+}
+
+}  // namespace opdiff

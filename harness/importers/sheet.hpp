@@ -1,0 +1,32 @@
+#pragma once
+
+// A table of text as a spreadsheet or a script saves it.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/system/files.hpp"
+
+namespace opdiff {
+
+constexpr std::size_t kLongestSheet = 20'000'000;
+
+struct SheetLine {
+  std::size_t number = 0;  // in the file, from 1
+  std::vector<std::string> cells;
+};
+
+struct Sheet {
+  std::vector<SheetLine> lines;  // without empty ones and # comments
+  bool has_decimal_commas = false;
+};
+
+// Cells may be separated by commas, semicolons, tabs, bars or spaces, and may be quoted. Throws
+// InputError.
+Sheet read_sheet(const Path& path);
+
+// Takes marks between the thousands too.
+std::optional<double> number_in(const Sheet& sheet, const std::string& cell);
+
+}  // namespace opdiff

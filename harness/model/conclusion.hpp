@@ -1,0 +1,80 @@
+#pragma once
+
+// What `gate` and `nightly` make of a run.
+
+#include <compare>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "operators/core/tensor.hpp"
+
+namespace opdiff {
+
+constexpr int kExitDone = 0;
+constexpr int kExitSlower = 1;
+constexpr int kExitBadInput = 2;  // or nothing could be measured
+constexpr int kExitBroken = 3;
+constexpr int kExitUnsure = 4;
+constexpr int kExitInterrupted = 130;
+
+// What a row is, across runs.
+struct RowKey {
+  std::string case_text;
+  Pass pass = Pass::forward;
+  int threads = 1;
+  std::string cache_mode;
+  std::string timing;
+
+  auto operator<=>(const RowKey&) const = default;
+};
+
+inline std::string operator_of(const RowKey& key) {
+  return key.case_text.substr(0, key.case_text.find(':'));
+}
+
+// `broken` is wrong, failed or unsupported in new, and not so in base.
+enum class FindingKind { broken, slower, drift, faster, added, gone };
+inline std::vector<std::string> names_of(FindingKind /*tag*/) {
+  return {"broken", "slower", "drift", "faster", "added", "gone"};
+}
+
+constexpr bool is_regression(FindingKind kind) {
+  return kind <= FindingKind::drift;
+}
+
+enum class FindingState { fresh, open, accepted, fixed };
+inline std::vector<std::string> names_of(FindingState /*tag*/) {
+  return {"new", "open", "accepted", "fixed"};
+}
+
+struct Finding {
+  RowKey row;
+  FindingKind kind = FindingKind::slower;
+  FindingState state = FindingState::fresh;
+  std::optional<double> ratio = {};  // in a series, against the row's level before the change
+  std::string since = {};            // the revision that brought it
+  std::string after = {};            // the last revision without it, if there is one
+  std::string remark = {};           // why it is accepted, or is not
+};
+
+struct Night {
+  std::string series;
+  std::string revision;
+  std::string date;  // ISO 8601, UTC, so that text order is time order
+  // The anchor as the command line gave it, and whether that said that it had moved.
+  std::string anchor_label = {};
+  bool anchor_was_moved = false;
+  // Equal for builds that are the same code, on any machine.
+  std::string anchor_identity = {};
+  std::string new_identity = {};
+};
+
+struct Conclusion {
+  int exit_code = kExitDone;
+  std::vector<Finding> findings = {};     // worst first
+  std::vector<std::string> notices = {};  // such as a stale entry of opdiff.yaml
+  std::optional<Night> night = {};
+};
+
+}  // namespace opdiff

@@ -1,0 +1,19 @@
+#pragma once
+
+// Times as ISO 8601 text in UTC, "2026-03-01T02:30:00Z", whose text order is their order in time.
+
+#include <string>
+#include <string_view>
+
+namespace opdiff {
+
+std::string utc_now(double seconds_ago = 0);
+
+// "2026-03-01", or with a time and a zone, as `git log --format=%cI` prints it. Throws InputError.
+std::string parse_date(std::string_view text);
+
+inline std::string day_of(const std::string& date) {
+  return date.substr(0, 10);
+}
+
+}  // namespace opdiff

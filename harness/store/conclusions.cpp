@@ -1,0 +1,77 @@
+#include "harness/store/conclusions.hpp"
+
+#include "harness/store/json_columns.hpp"
+#include "harness/store/row_keys.hpp"
+#include "operators/core/enum_names.hpp"
+
+namespace opdiff {
+namespace {
+
+Finding finding_from(const SqlRow& row) {
+  return {row_key_from(row),
+          parse_name<FindingKind>(row.text("kind"), "kind of finding"),
+          parse_name<FindingState>(row.text("state"), "state of a finding"),
+          row.real("ratio"),
+          row.text("since_revision"),
+          row.text("after_revision"),
+          row.text("remark")};
+}
+
+}  // namespace
+
+void save_conclusion(Database& database, std::int64_t run_id, const Conclusion& conclusion) {
+  database.write_transaction([&] {
+    database.insert("INSERT INTO conclusions", {{"run_id", run_id},
+                                                {"exit_code", conclusion.exit_code},
+                                                {"notices", to_json_column(conclusion.notices)}});
+    std::int64_t position = 0;
+    for (const Finding& finding : conclusion.findings) {
+      database.insert("INSERT INTO findings", {{"run_id", run_id},
+                                               {"position", position++},
+                                               {"row_id", row_id_of(database, finding.row)},
+                                               {"kind", name_of(finding.kind)},
+                                               {"state", name_of(finding.state)},
+                                               {"ratio", finding.ratio},
+                                               {"since_revision", finding.since},
+                                               {"after_revision", finding.after},
+                                               {"remark", finding.remark}});
+    }
+    if (!conclusion.night) return;
+    const Night& night = *conclusion.night;
+    database.insert("INSERT INTO nights", {{"run_id", run_id},
+                                           {"series", night.series},
+                                           {"revision", night.revision},
+                                           {"date", night.date},
+                                           {"anchor_label", night.anchor_label},
+                                           {"anchor_was_moved", night.anchor_was_moved ? 1 : 0},
+                                           {"anchor_identity", night.anchor_identity},
+                                           {"new_identity", night.new_identity}});
+  });
+}
+
+std::optional<Conclusion> load_conclusion(Database& database, std::int64_t run_id) {
+  std::optional<Conclusion> found;
+  database.query("SELECT * FROM conclusions WHERE run_id = ?", {run_id}, [&](const SqlRow& row) {
+    Conclusion conclusion{static_cast<int>(row.integer("exit_code"))};
+    conclusion.notices = list_from_column(row.text("notices"));
+    database.query(
+        "SELECT * FROM findings JOIN row_keys ON id = row_id WHERE run_id = ? ORDER BY position",
+        {run_id}, [&](const SqlRow& each) { conclusion.findings.push_back(finding_from(each)); });
+    database.query("SELECT * FROM nights WHERE run_id = ?", {run_id},
+                   [&](const SqlRow& night) { conclusion.night = night_from(night); });
+    found = std::move(conclusion);
+  });
+  return found;
+}
+
+Night night_from(const SqlRow& row) {
+  return {row.text("series"),
+          row.text("revision"),
+          row.text("date"),
+          row.text("anchor_label"),
+          row.integer("anchor_was_moved") != 0,
+          row.text("anchor_identity"),
+          row.text("new_identity")};
+}
+
+}  // namespace opdiff

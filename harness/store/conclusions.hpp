@@ -1,0 +1,17 @@
+#pragma once
+
+#include <optional>
+
+#include "harness/model/conclusion.hpp"
+#include "harness/store/sqlite.hpp"
+
+namespace opdiff {
+
+// With its night, in one transaction: a run that is killed before this is in no series.
+void save_conclusion(Database& database, std::int64_t run_id, const Conclusion& conclusion);
+std::optional<Conclusion> load_conclusion(Database& database, std::int64_t run_id);
+
+// From a query of the table `nights`.
+Night night_from(const SqlRow& row);
+
+}  // namespace opdiff

@@ -1,0 +1,208 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "harness/model/units.hpp"
+#include "operators/core/enum_names.hpp"
+#include "reports/findings.hpp"
+#include "reports/formats.hpp"
+#include "reports/markdown_text.hpp"
+#include "reports/summary.hpp"
+#include "reports/wording.hpp"
+
+namespace opdiff {
+namespace {
+
+using Lines = std::vector<std::string>;
+
+// GitHub takes 65,536 characters, and a workflow may add a line of its own. Each part has a limit,
+// and the folded rest gets what they leave.
+constexpr std::size_t kMostBytes = 64'000;
+constexpr std::size_t kFailingSectionBytes = 20'000;
+constexpr std::size_t kSectionBytes = 3'000;
+constexpr std::size_t kLongestCell = 300;
+
+constexpr const char* kTableHead =
+    "| Row | Base | New | Speed change | Interval | Notes |\n|---|--:|--:|--:|--:|---|\n";
+
+std::string cell(const std::string& text) {
+  return escaped(clipped(text, kLongestCell));
+}
+
+std::string as_many_as_fit(const Lines& lines, std::size_t most_bytes) {
+  std::string text;
+  for (std::size_t i = 0; i < lines.size(); ++i) {
+    if (text.size() + lines[i].size() > most_bytes)
+      return text + fmt::format("\nAnd {} more, which `opdiff report` shows.\n", lines.size() - i);
+    text += lines[i];
+  }
+  return text;
+}
+
+std::string row_line(const std::string& name, const RowResult& row, const std::string& change,
+                     Lines notes) {
+  const auto time_text = [&](Side side) {
+    const std::optional<double>& ns = row.sides[side].call_ns;
+    return ns ? format_time(*ns) : "";
+  };
+  std::erase(notes, "");
+  return table_line({name, time_text(kBase), time_text(kNew), change, format_interval(row),
+                     cell(join(notes, "; "))});
+}
+
+std::string plain_row_line(const RunRecord& run, const RowResult& row) {
+  return row_line(cell(row_name(row.case_text, row.pass)), row,
+                  (row.ratio ? format_speed_change(*row.ratio) + " " : "") + name_of(row.verdict),
+                  remarks_on(run, row));
+}
+
+// What several rows may have in common: a failure's words, or a change of kernel.
+std::string cause_of(const FindingLine& line) {
+  if (line.finding->kind == FindingKind::broken) return line.why;
+  for (const Note& note : line.row->notes) {
+    if (note.kind == NoteKind::kernel_changed || note.kind == NoteKind::reference_kernel)
+      return note.text;
+  }
+  return "";
+}
+
+std::string failing_line(const RunRecord& run, const FindingLine& line,
+                         const std::string& shared_cause) {
+  Lines notes = {line.since, line.why};
+  const Lines remarks = remarks_on(run, *line.row);
+  std::copy_if(remarks.begin(), remarks.end(), std::back_inserter(notes),
+               [&](const std::string& remark) { return remark != reason_of(run, *line.row); });
+  std::erase(notes, shared_cause);
+  return row_line((shared_cause.empty() ? "" : "↳ ") + cell(line.name), *line.row,
+                  "**" + line.what + "**", notes);
+}
+
+// A group stands where its worst row would.
+Lines failing_lines(const RunRecord& run, const FindingSection& section) {
+  std::map<std::string, std::vector<const FindingLine*>> groups;
+  for (const FindingLine& line : section.lines) {
+    if (line.row != nullptr) groups[cause_of(line)].push_back(&line);
+  }
+  Lines lines;
+  for (const FindingLine& line : section.lines) {
+    if (line.row == nullptr) continue;
+    const std::string cause = cause_of(line);
+    const std::vector<const FindingLine*>& group = groups[cause];
+    if (cause.empty() || group.size() == 1) {
+      lines.push_back(failing_line(run, line, ""));
+    } else if (group.front() == &line) {
+      std::string heading =
+          table_line({fmt::format("**{} rows, one cause:** {}", group.size(), cell(cause)), "", "",
+                      "", "", ""});
+      for (const FindingLine* member : group)
+        lines.push_back(std::exchange(heading, "") + failing_line(run, *member, cause));
+    }
+  }
+  return lines;
+}
+
+std::string section_text(const RunRecord& run, const FindingSection& section) {
+  if (section.fails)
+    return "\n" + (kTableHead + as_many_as_fit(failing_lines(run, section), kFailingSectionBytes));
+  Lines lines;
+  for (const FindingLine& line : section.lines)
+    lines.push_back("- " + cell(line.name) + ": " + cell(describe_finding(line)) + "\n");
+  return "\n**" + section.title + "**\n\n" + as_many_as_fit(lines, kSectionBytes);
+}
+
+// The rows that no failing section shows, worst first.
+struct OtherRows {
+  Lines alarming;
+  Lines unsure;
+  Lines rest;
+};
+
+OtherRows other_rows(const Comparison& comparison, const std::vector<FindingSection>& sections) {
+  std::set<const RowResult*> shown;
+  for (const FindingSection& section : sections) {
+    for (const FindingLine& line : section.lines) {
+      if (section.fails) shown.insert(line.row);
+    }
+  }
+  std::vector<const RowResult*> rows;
+  for (const RowResult& row : comparison.rows) {
+    if (!shown.contains(&row)) rows.push_back(&row);
+  }
+  std::stable_sort(rows.begin(), rows.end(),
+                   [](auto* left, auto* right) { return is_worse(*left, *right); });
+  OtherRows others;
+  for (const RowResult* row : rows) {
+    Lines& lines = deserves_a_look(*row)             ? others.alarming
+                   : row->verdict == Verdict::unsure ? others.unsure
+                                                     : others.rest;
+    lines.push_back(plain_row_line(comparison.run, *row));
+  }
+  return others;
+}
+
+// How much slower an unsure row may be.
+std::string doubt_of(const Comparison& comparison) {
+  std::optional<double> worst;
+  for (const RowResult& row : comparison.rows) {
+    if (row.verdict != Verdict::unsure) continue;
+    if (!row.ratio_high) return "; the unsure had too few rounds for an interval";
+    worst = std::max(*row.ratio_high, worst.value_or(0));
+  }
+  return worst ? "; the unsure are at worst " + format_speed_change(*worst) : "";
+}
+
+std::string builds_text(const RunRecord& run) {
+  return cell(build_label(run, kBase)) + " → " + cell(build_label(run, kNew));
+}
+
+std::string rerun_text(const Comparison& comparison) {
+  Lines lines = rerun_lines(comparison, true);
+  while (!lines.empty() && command_block(lines).size() > kSectionBytes) lines.pop_back();
+  return lines.empty() ? "" : "\nTo measure them again:\n\n" + command_block(lines);
+}
+
+}  // namespace
+
+std::string render_comment(const Comparison& comparison, const Conclusion& conclusion) {
+  const RunRecord& run = comparison.run;
+  const std::vector<FindingSection> sections = sections_of(comparison, conclusion);
+  const OtherRows others = other_rows(comparison, sections);
+  const int code = conclusion.exit_code;
+  const char* mark = code == kExitDone                            ? "✅"
+                     : code == kExitSlower || code == kExitBroken ? "❌"
+                                                                  : "❓";
+  const std::string title = fmt::format("opdiff {}: {}", cell(occasion_of(comparison)),
+                                        headline_of(comparison, conclusion));
+  const std::string counts = summarise(comparison).counts;
+  if (code == kExitDone && sections.empty() && conclusion.notices.empty() &&
+      others.alarming.empty()) {
+    return fmt::format("{} **{}.** {} at a threshold of {}: {}{}.\n", mark, title, builds_text(run),
+                       format_percentage(run.threshold), counts, doubt_of(comparison));
+  }
+
+  std::string text = fmt::format("### {} {}\n\n{}: {}. A negative change is slower.\n", mark, title,
+                                 builds_text(run), counts);
+  for (const FindingSection& section : sections) text += section_text(run, section);
+  for (const auto& [heading, lines] :
+       {std::pair("Worth a look", &others.alarming), std::pair("Unsure", &others.unsure)}) {
+    if (!lines->empty())
+      text += fmt::format("\n**{}**\n\n{}{}", heading, kTableHead,
+                          as_many_as_fit(*lines, 2 * kSectionBytes));
+  }
+  Lines notices;
+  for (const Lines& each : {conclusion.notices, warnings_of(run)}) {
+    for (const std::string& notice : each) notices.push_back("\n> " + cell(notice) + "\n");
+  }
+  text += as_many_as_fit(notices, kSectionBytes) + rerun_text(comparison);
+  text += fmt::format("\n<details><summary>{}, and the conditions</summary>\n\nRun {}: {}.\n\n",
+                      counted(others.rest.size(), "other row"), run.id, cell(conditions_line(run)));
+  if (!others.rest.empty())
+    text +=
+        kTableHead + as_many_as_fit(others.rest, kMostBytes - std::min(kMostBytes, text.size()));
+  return text + "\n</details>\n";
+}
+
+}  // namespace opdiff

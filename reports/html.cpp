@@ -1,0 +1,116 @@
+// The answer is plain HTML, so that it shows where scripts are forbidden. Scripts draw the rest.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "reports/findings.hpp"
+#include "reports/formats.hpp"
+#include "reports/history.hpp"
+#include "reports/page_data.hpp"
+#include "reports/summary.hpp"
+#include "reports/wording.hpp"
+#include "reports/xml_text.hpp"
+
+namespace opdiff {
+namespace {
+
+#include <page_files.inc>
+
+struct Answer {
+  std::string occasion;
+  std::string headline;
+  std::string tone;  // good, bad or open
+  std::vector<std::string> lines = {};
+  std::vector<std::string> notices = {};
+};
+
+Answer answer_of(const Comparison& comparison) {
+  const RunRecord& run = comparison.run;
+  const Summary summary = summarise(comparison);
+  const auto any_row = [&](auto is_so) {
+    return std::any_of(comparison.rows.begin(), comparison.rows.end(), is_so);
+  };
+  const bool is_bad = any_row(
+      [](const RowResult& row) { return row.verdict <= Verdict::slower || is_broken(row); });
+  const bool is_open =
+      any_row([](const RowResult& row) {
+        return row.verdict == Verdict::unsure || deserves_a_look(row);
+      }) ||
+      !any_row([](const RowResult& row) { return row.verdict != Verdict::unsupported; });
+  Answer answer{fmt::format("{} · run {}", occasion_of(comparison), run.id), summary.counts,
+                is_bad    ? "bad"
+                : is_open ? "open"
+                          : "good"};
+  answer.lines = {
+      build_label(run, kBase) + (run.builds.size() > 1 ? " → " + build_label(run, kNew) : ""),
+      conditions_line(run)};
+  if (const auto& conclusion = comparison.conclusion) {
+    const int code = conclusion->exit_code;
+    answer.headline = headline_of(comparison, *conclusion);
+    answer.tone = code == kExitDone                            ? "good"
+                  : code == kExitSlower || code == kExitBroken ? "bad"
+                                                               : "open";
+    answer.notices = conclusion->notices;
+  } else if (!summary.worst.empty()) {
+    answer.lines.insert(answer.lines.begin() + 1, "Worst: " + summary.worst);
+  }
+  for (const std::string& warning : warnings_of(run)) answer.notices.push_back(warning);
+  return answer;
+}
+
+std::string page_of(const Answer& answer, const std::string& data) {
+  std::string lines;
+  for (const std::string& line : answer.lines) lines += "<p>" + xml_text(line) + "</p>\n";
+  for (const std::string& notice : answer.notices)
+    lines += "<p class=\"notice\">" + xml_text(notice) + "</p>\n";
+  return fmt::format(R"(<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'">
+<title>{0} · opdiff {1}</title>
+<style>
+{4}</style>
+</head>
+<body>
+<header class="{2}">
+<div class="occasion">opdiff {1}</div>
+<h1>{0}</h1>
+{3}</header>
+<main><noscript><p>The table and the charts need JavaScript.</p></noscript></main>
+<script id="data" type="application/json">{5}</script>
+<script>
+"use strict";
+{6}
+{7}
+{8}
+{9}</script>
+</body>
+</html>
+)",
+                     xml_text(answer.headline), xml_text(answer.occasion), answer.tone, lines,
+                     page_css, data, elements_js, charts_js, rows_js, page_js);
+}
+
+}  // namespace
+
+std::string render_html(const Comparison& comparison, const ReportStyle& /*style*/) {
+  return page_of(answer_of(comparison), page_data(&comparison, nullptr));
+}
+
+std::string render_history_html(const History& history, const Comparison* night) {
+  const bool has_changes = std::any_of(history.trends.begin(), history.trends.end(),
+                                       [](auto& trend) { return !trend.changes.empty(); });
+  Answer answer = night == nullptr
+                      ? Answer{"history of " + history.title, history_headline(history),
+                               has_changes ? "open" : "good"}
+                      : answer_of(*night);
+  answer.lines.push_back(night == nullptr
+                             ? history_span(history)
+                             : history_headline(history) + " over " + history_span(history));
+  return page_of(answer, page_data(night, &history));
+}
+
+}  // namespace opdiff

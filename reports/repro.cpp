@@ -1,0 +1,141 @@
+#include "reports/repro.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "harness/model/shell.hpp"
+#include "harness/model/units.hpp"
+#include "operators/core/enum_names.hpp"
+#include "reports/csv.hpp"
+#include "reports/environment.hpp"
+#include "reports/grid.hpp"
+#include "reports/markdown_text.hpp"
+#include "reports/summary.hpp"
+#include "reports/wording.hpp"
+
+namespace opdiff {
+namespace {
+
+std::string title_of(const RunRecord& run, const RowResult& row) {
+  const std::string subject = fmt::format("{} {} ({})", row.op, name_of(row.pass), inputs_of(row));
+  const std::string verdict = name_of(row.verdict);
+  if (run.builds.size() == 1)
+    return fmt::format("{} is {} in {}", subject, verdict, build_label(run, kBase));
+  const std::string base = build_label(run, kBase);
+  const std::string changed = build_label(run, kNew);
+  if (is_broken(row)) {
+    const Status status = row.sides[kNew].status.value_or(Status::ok);
+    const char* what = status == Status::wrong    ? "gives wrong results"
+                       : status == Status::failed ? "fails"
+                                                  : "is unsupported";
+    return fmt::format("{} {} in {}, and not in {}", subject, what, changed, base);
+  }
+  if (!row.ratio || (row.verdict != Verdict::slower && row.verdict != Verdict::faster))
+    return fmt::format("{} in {} against {}: {}", subject, changed, base, verdict);
+  const std::string factor = format_factor(row.ratio);
+  const std::string size =
+      factor.empty()
+          ? fmt::format("{:.1f}% {}", std::abs(speed_change_percent(*row.ratio)), verdict)
+          : factor;
+  return fmt::format("{} is {} in {} than in {}", subject, size, changed, base);
+}
+
+std::string facts_table(const RunRecord& run, const std::vector<SideFact>& facts) {
+  const bool is_pair = run.builds.size() > 1;
+  std::string text = is_pair ? "| | Base | New |\n|---|---|---|\n" : "| | |\n|---|---|\n";
+  for (const auto& [name, values] : facts) {
+    std::vector<std::string> cells = {escaped(name), escaped(values[kBase])};
+    if (is_pair) cells.push_back(escaped(values[kNew]));
+    text += table_line(cells);
+  }
+  return text;
+}
+
+std::string row_section(const RunRecord& run, const RowResult& row) {
+  std::string text = fmt::format("\n### {}: {}\n\n", escaped(row_name(row.case_text, row.pass)),
+                                 name_of(row.verdict));
+  if (row.ratio) {
+    text += fmt::format("Speed change {}{}, over {}.\n\n", format_speed_change(*row.ratio),
+                        row.ratio_low ? ", with a 98% interval of " + format_interval(row) : "",
+                        counted(row.rounds, "round"));
+  }
+  text += facts_table(run, row_facts(row)) + "\n- The tolerance for the error is " +
+          format_error(row.tolerance) + ".\n";
+  if (!row.agreements.empty())
+    text += "- The two agree: " + escaped(describe_agreements(row)) + ".\n";
+  for (const std::string& remark : remarks_on(run, row)) text += "- " + escaped(remark) + "\n";
+  return text;
+}
+
+}  // namespace
+
+std::string render_issue(const Comparison& comparison, const std::string& benchdnn,
+                         const NamedTexts& attachments) {
+  const RunRecord& run = comparison.run;
+  const RowResult& worst =
+      *std::min_element(comparison.rows.begin(), comparison.rows.end(), is_worse);
+  std::string text = "# " + escaped(title_of(run, worst)) + "\n\n## Measurements\n\n" +
+                     escaped(conditions_line(run)) + ". Errors are relative to an f64 reference.";
+  if (run.builds.size() > 1) {
+    text +=
+        " Each round is a fresh pair of processes that take turns on the same CPUs and inputs. A "
+        "negative speed change is slower.";
+  }
+  text += "\n" + row_section(run, worst);
+  for (const RowResult& row : comparison.rows) {
+    if (&row != &worst) text += row_section(run, row);
+  }
+  for (const std::string& warning : warnings_of(run)) text += "\n> " + escaped(warning) + "\n";
+
+  text += "\n## To reproduce\n\n" + command_block({rerun_command(comparison)});
+  if (!benchdnn.empty()) text += "\nOr with each build's benchdnn:\n\n";
+  for (const std::string& line : split(trim(benchdnn), '\n')) text += command_block({line});
+
+  std::vector<SideFact> facts = build_facts(run);
+  std::erase_if(facts, [](const SideFact& fact) { return fact.name.starts_with("file "); });
+  text += "\n## Environment\n\n" + facts_table(run, facts) + "\n";
+  for (const auto& [name, value] : machine_facts(run))
+    text += "- " + escaped(name) + ": " + escaped(value) + "\n";
+  text += "\n## Attached\n\n";
+  for (const auto& [file, content] : attachments)
+    text += fmt::format("- `{}`: {}\n", file, content);
+  return text;
+}
+
+std::string render_environment(const RunRecord& run, Side side) {
+  const BuildRecord& build = run.builds.at(side);
+  Grid grid;
+  for (const auto& [name, values] : build_facts(run)) {
+    if (!values[side].empty() && !name.starts_with("file ")) grid.push_back({name, values[side]});
+  }
+  for (const auto& [name, value] : machine_facts(run)) grid.push_back({name, value});
+  std::string text = render_grid(grid, "ll") + "\nLoaded files, by their XXH3-128:\n";
+  for (const auto& [path, hash] : build.file_hashes)
+    text += printable(hash) + "  " + printable(path) + "\n";
+  return text;
+}
+
+std::string rerun_command(const Comparison& comparison) {
+  // The program is never the database's to name.
+  std::vector<std::string> words = comparison.run.rerun_words;
+  words.resize(std::max<std::size_t>(words.size(), 1));
+  words.front() = "opdiff";
+  words.insert(words.end(), {"--case", comparison.rows.at(0).case_text});
+  return shell_command(words);
+}
+
+std::string sample_lines(Pass pass, int round, const RoundSample& sample) {
+  std::string text;
+  for (const Side side : kSides) {
+    const std::string start = fmt::format("{},{},{},", name_of(pass), round, name_of(side));
+    for (std::size_t i = 0; i < sample.batches_ns[side].size(); ++i)
+      text += fmt::format("{}{},{},{},\n", start, i + 1, sample.calls[side],
+                          sample.batches_ns[side][i]);
+    if (sample.failed_side == side) text += start + ",,," + text_field(sample.failure) + "\n";
+  }
+  return text;
+}
+
+}  // namespace opdiff

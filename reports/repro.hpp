@@ -1,0 +1,19 @@
+#pragma once
+
+// The files of a report to a library's maintainers. The comparison holds only the case's rows.
+
+#include "harness/model/comparison.hpp"
+#include "harness/model/round.hpp"
+
+namespace opdiff {
+
+// `attachments` names each other file of the folder, with what it holds.
+std::string render_issue(const Comparison& comparison, const std::string& benchdnn,
+                         const NamedTexts& attachments);
+std::string render_environment(const RunRecord& run, Side side);
+std::string rerun_command(const Comparison& comparison);
+
+constexpr const char* kSamplesHeading = "pass,round,side,batch,calls,batch_ns,failure\n";
+std::string sample_lines(Pass pass, int round, const RoundSample& sample);
+
+}  // namespace opdiff
