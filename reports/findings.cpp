@@ -42,12 +42,12 @@ std::string main_news(const Comparison& comparison, const Conclusion& conclusion
        {std::pair(FindingKind::broken, "broken"), std::pair(FindingKind::slower, "slower"),
         std::pair(FindingKind::drift, "drifting slower")}) {
     if (const std::size_t count = count_of(conclusion, kind, FindingState::fresh))
-      parts.push_back(rows_are(count, what));
+      parts.push_back(rows_are(count, (conclusion.night ? "newly " : "") + std::string(what)));
   }
-  if (conclusion.night)
-    return parts.empty() ? "No new slowdown tonight" : "New tonight: " + join(parts, ", ");
   if (!parts.empty()) return join(parts, ", ");
-  return regressions_in(conclusion, FindingState::accepted) > 0 ? "No new slowdown" : "No slowdown";
+  return conclusion.night || regressions_in(conclusion, FindingState::accepted) > 0
+             ? "No new slowdown"
+             : "No slowdown";
 }
 
 std::string title_of(const Finding& finding, bool is_night) {

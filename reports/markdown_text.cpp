@@ -21,7 +21,7 @@ std::string escaped(const std::string& raw) {
     if (is_markup) safe += '\\';
     safe += text[i];
     // A backslash does not stop a mention, but a space of no width does.
-    if (text[i] == '@' && !follows_word) safe += "&#8203;";
+    if (text[i] == '@' && !follows_word && is_word(i + 1)) safe += "&#8203;";
   }
   return safe;
 }

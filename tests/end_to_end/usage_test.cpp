@@ -30,6 +30,13 @@ TEST_CASE("bad usage exits 2 with a remedy before anything is stored") {
       {pair + Words{"-o", "missing/a.csv"}, "cannot write"},
       {pair + Words{"--format", "jsno"}, "did you mean 'json'?"},
       {{"selftest", "reference", "--format", "csv"}, "choose from table, json"},
+      {{"gate", "reference", "reference", "--merge-base"}, "two builds from git"},
+      {{"gate", "reference", "reference", "--config", "none.yaml"}, "cannot read none.yaml"},
+      {{"nightly", "main", "reference", "reference"}, "needs --rev"},
+      {{"nightly", "main", "reference", "reference", "--rev", "1", "--date", "1/3/26"}, "--date:"},
+      {{"bisect", "onednn@2.3", "onednn@3.12"}, "needs the case"},
+      {{"history", "main", "--file", "times.txt"}, "not both"},
+      {{"prune", "--keep", "all"}, "--keep:"},
       {{"report"}, "there is no database"},
       {{"list", "op"}, "did you mean 'ops'?"}};
   for (const auto& [arguments, remedy] : mistakes) {

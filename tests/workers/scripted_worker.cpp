@@ -1,6 +1,7 @@
 // The reference backend, with times and faults as its environment dictates:
 //
 //   SCRIPT_NS          a call's time under --timing kernel
+//   SCRIPT_DOT_NS      the same for dot alone
 //   SCRIPT_OP          the one operator that the settings below apply to; by default all
 //   SCRIPT_SLOW_EVERY  every n-th batch takes twice as long
 //   SCRIPT_FAULT       crash, hang, throw, refuse, print, wrong, imprecise, unwritten, overrun,
@@ -76,7 +77,8 @@ class ScriptedCall : public Prepared {
   }
 
   std::optional<std::int64_t> run_on_device_clock_ns(std::int64_t calls) override {
-    const auto call_ns = parse_integer(setting("NS"));
+    const auto call_ns =
+        parse_integer(setting(call_.op == "dot" && !setting("DOT_NS").empty() ? "DOT_NS" : "NS"));
     if (!call_ns) return std::nullopt;
     run();
     const std::int64_t period = number("SLOW_EVERY");

@@ -41,7 +41,9 @@ def make_database(path: Path, nights: int, rows: int) -> None:
         database.create_function("made_up_ratio", 2, made_up_ratio)
         for table, count in (("n", nights), ("r", rows), ("k", ROUNDS)):
             database.execute(f"CREATE TEMP TABLE {table} ({table} INTEGER PRIMARY KEY)")
-            database.executemany(f"INSERT INTO {table} VALUES (?)", zip(range(2, count + 2), strict=False))
+            database.executemany(
+                f"INSERT INTO {table} VALUES (?)", zip(range(2, count + 2), strict=False)
+            )
         copy_rows(database, "runs", "n", id="n", uuid="'uuid-' || n")
         for table in ("machines", "builds", "conclusions"):
             copy_rows(database, table, "n", run_id="n")
@@ -74,7 +76,7 @@ def cost_of(*command: str | Path) -> tuple[float, float]:
 def show(name: str, *command: str | Path, repeats: int = 3) -> float:
     seconds, megabytes = map(median, zip(*(cost_of(*command) for _ in range(repeats)), strict=True))
     print(f"| {name} | {seconds:.2f} s | {megabytes:.0f} MB |", flush=True)
-    return seconds
+    return float(seconds)
 
 
 def time_series(folder: Path, nights: int) -> list[float]:

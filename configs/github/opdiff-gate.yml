@@ -1,0 +1,48 @@
+# Copy this and opdiff-comment.yml to .github/workflows, and set the repository variables
+# OPDIFF_REPOSITORY (owner/name) and OPDIFF_REF. `mylib` is an entry under builds: in opdiff.yaml.
+#
+# This job runs the pull request's code, so it has no secret and cannot write.
+name: opdiff gate
+on: pull_request
+permissions:
+  contents: read
+concurrency:
+  group: opdiff-gate-${{ github.event.pull_request.number }}
+  cancel-in-progress: true
+
+jobs:
+  gate:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 2
+          persist-credentials: false
+      - name: Get opdiff
+        uses: actions/checkout@v4
+        with:
+          repository: ${{ vars.OPDIFF_REPOSITORY }}
+          ref: ${{ vars.OPDIFF_REF }}
+          path: .opdiff
+          persist-credentials: false
+      - name: Install opdiff
+        run: |
+          .opdiff/tools/install "$RUNNER_TEMP/opdiff"
+          echo "$RUNNER_TEMP/opdiff/bin" >>"$GITHUB_PATH"
+          echo "CMAKE_PREFIX_PATH=$RUNNER_TEMP/opdiff" >>"$GITHUB_ENV"
+      # HEAD is the pull request merged into its base branch, and HEAD^ is that branch.
+      - name: Measure
+        run: |
+          mkdir -p opdiff-report
+          echo "❓ **opdiff gate: No answer.** A build failed, or the input is bad; see the log." >opdiff-report/comment.md
+          opdiff gate mylib@HEAD^ mylib@HEAD --suite quick --budget 5m --db opdiff-report/opdiff.db \
+            -o opdiff-report/comment.md -o opdiff-report/junit.xml -o opdiff-report/report.html
+      - name: Write the job summary
+        if: ${{ !cancelled() }}
+        run: cat opdiff-report/comment.md >>"$GITHUB_STEP_SUMMARY"
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: opdiff-report
+          path: opdiff-report
+          overwrite: true

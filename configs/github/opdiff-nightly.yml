@@ -1,0 +1,76 @@
+# Copy it to .github/workflows, and set the repository variables OPDIFF_REPOSITORY (owner/name),
+# OPDIFF_REF and OPDIFF_ANCHOR (a tag or a commit). `mylib` is an entry under builds: in opdiff.yaml.
+#
+# Each night takes the database from the last one's artifact. A cache would be dropped after a
+# quiet week; an artifact lasts 90 days.
+name: opdiff nightly
+on:
+  schedule:
+    - cron: "17 2 * * *"
+  workflow_dispatch:
+permissions:
+  actions: read
+  contents: read
+concurrency: opdiff-nightly
+
+jobs:
+  nightly:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
+          persist-credentials: false
+      - name: Get opdiff
+        uses: actions/checkout@v4
+        with:
+          repository: ${{ vars.OPDIFF_REPOSITORY }}
+          ref: ${{ vars.OPDIFF_REF }}
+          path: .opdiff
+          persist-credentials: false
+      - name: Install opdiff
+        run: |
+          .opdiff/tools/install "$RUNNER_TEMP/opdiff"
+          echo "$RUNNER_TEMP/opdiff/bin" >>"$GITHUB_PATH"
+          echo "CMAKE_PREFIX_PATH=$RUNNER_TEMP/opdiff" >>"$GITHUB_ENV"
+      # A failure here stops the job, or the history would start afresh.
+      - name: Get the database
+        id: database
+        shell: bash
+        env:
+          GH_TOKEN: ${{ github.token }}
+        run: |
+          api=repos/$GITHUB_REPOSITORY/actions/artifacts
+          # A fork's pull request can upload an artifact of any name.
+          last=$(gh api "$api?name=opdiff-database&per_page=100" --jq '[.artifacts[] | select(.expired | not)
+            | select(.workflow_run | .head_repository_id == .repository_id and .head_branch == env.GITHUB_REF_NAME)]
+            | max_by(.created_at).id // empty')
+          if [[ -n $last ]]; then
+            gh api "$api/$last/zip" >database.zip
+            unzip -q -o database.zip
+          fi
+      # A row's threads are part of its identity, so they must not follow the runner.
+      - name: Measure
+        env:
+          ANCHOR: ${{ vars.OPDIFF_ANCHOR }}
+        run: |
+          opdiff nightly "$GITHUB_REF_NAME" "mylib@$ANCHOR" mylib@HEAD --rev "${GITHUB_SHA:0:10}" \
+            --suite default --threads 2 --budget 20m -o nightly.md -o nightly.html
+      - name: Write the job summary
+        if: ${{ !cancelled() && hashFiles('nightly.md') != '' }}
+        run: |
+          cat nightly.md >>"$GITHUB_STEP_SUMMARY"
+          opdiff prune --keep 30
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() && steps.database.outcome == 'success' }}
+        with:
+          name: opdiff-database
+          path: opdiff.db*
+          retention-days: 90
+          overwrite: true
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: opdiff-nightly
+          path: nightly.html
+          overwrite: true

@@ -1,0 +1,162 @@
+#include <nlohmann/json.hpp>
+
+#include "harness/model/shell.hpp"
+#include "tests/support/checks.hpp"
+#include "tests/support/scratch.hpp"
+
+namespace opdiff {
+namespace {
+
+constexpr const char* kDot = "dot:lhs=4x4,rhs=4x4";
+
+// Commits c0 to c15 of a scripted worker: c7 does not build, c9 is 8% slower in dot, and c11 alone
+// is wrong in log_softmax.
+class Repository : public Scratch {
+ public:
+  Repository() {
+    write("opdiff.yaml",
+          "builds:\n  mylib:\n    repository: .\n    command: |\n      echo >>" +
+              (path() / "builds.log").string() +
+              "\n      sh -n bench.sh\n      install bench.sh bench\n    produces: worker:bench\n");
+    shell("git init -q -b main");
+    for (int index = 0; index < 16; ++index)
+      commit("c" + std::to_string(index), index >= 9,
+             index == 11  ? "export SCRIPT_FAULT=wrong SCRIPT_OP=log_softmax"
+             : index == 7 ? "if"
+                          : "");
+  }
+
+  std::string shell(const std::string& commands) const {
+    const ToolResult result = run_tool({{"env", "-C", path(), "sh", "-e", "-c", commands},
+                                        {{"GIT_AUTHOR_NAME", "a"},
+                                         {"GIT_AUTHOR_EMAIL", "a@example.com"},
+                                         {"GIT_COMMITTER_NAME", "a"},
+                                         {"GIT_COMMITTER_EMAIL", "a@example.com"}}});
+    REQUIRE_MESSAGE(result.exit_code == 0, result.output);
+    return result.output;
+  }
+
+  void commit(const std::string& tag, bool is_slow, const std::string& line = "") const {
+    write("bench.sh", "#!/bin/sh\n# " + tag + "\nexport SCRIPT_NS=100000\n" +
+                          (is_slow ? "export SCRIPT_DOT_NS=108000\n" : "") + line + "\nexec " +
+                          shell_command({scripted_worker_path()}) + "\n");
+    shell("git add bench.sh; git commit -qm " + tag + "; git tag " + tag);
+  }
+
+  Outcome run(const Words& arguments, NamedTexts environment = {}) const {
+    environment.emplace_back("OPDIFF_CACHE", path() / "cache");
+    return opdiff(arguments + Words{"--timing", "kernel"}, environment);
+  }
+  Outcome gate(const Words& arguments) const {
+    return run(
+        Words{"gate", "--case", kDot, "--case", "log_softmax:data=4x4", "--pass", "forward"} +
+        arguments);
+  }
+  nlohmann::json bisect(const std::string& good, const std::string& bad,
+                        const std::string& case_text = kDot) const {
+    const Outcome outcome =
+        run({"bisect", "mylib@" + good, "mylib@" + bad, "--case", case_text, "--format", "json"});
+    REQUIRE_MESSAGE(outcome.exit_code == 0, outcome.err);
+    return nlohmann::json::parse(outcome.out);
+  }
+};
+
+TEST_CASE("the gate builds commits away from the work tree, once each, and exits as they deserve") {
+  const Repository repository;
+  repository.write("bench.sh", "not committed");
+  const Outcome clean = repository.gate({"mylib@c14", "mylib@HEAD", "--format", "markdown"});
+  CHECK(clean.exit_code == 0);
+  CHECK(std::count(clean.out.begin(), clean.out.end(), '\n') == 1);
+  CHECK_CONTAINS(clean.err, "without the changes in your work tree");
+  CHECK(repository.gate({"mylib@main~1", "mylib"}).exit_code == 0);
+  CHECK(read_file(repository.path() / "builds.log") == "\n\n");
+  CHECK(read_file(repository.path() / "bench.sh") == "not committed");
+  CHECK_FALSE(std::filesystem::exists(repository.path() / "bench"));
+
+  const Outcome slower = repository.gate({"mylib@c8", "mylib@c9", "-o", "junit.xml"});
+  CHECK(slower.exit_code == 1);
+  CHECK_CONTAINS(slower.out, "gate: 1 row is slower (exit 1)");
+  CHECK(repository.opdiff({"report"}).out == slower.out);
+  CHECK_CONTAINS(read_file(repository.path() / "junit.xml"), "failures=\"1\"");
+  const Outcome unbuilt = repository.gate({"mylib@c6", "mylib@c7"});
+  CHECK(unbuilt.exit_code == 2);
+  CHECK_CONTAINS(unbuilt.err, "does not build");
+  CHECK(repository.gate({"mylib@c8", "mylib@c11"}).exit_code == 3);
+  CHECK(repository.gate({"mylib@c8", "mylib@c9", "--budget", "1ms"}).exit_code == 4);
+  CHECK(repository.gate({"mylib@c8", "mylib@c9", "--env", "SCRIPT_FAULT=refuse"}).exit_code == 2);
+  CHECK_CONTAINS(repository.gate({"mylib@--help", "mylib"}).err, "has no commit '--help'");
+}
+
+TEST_CASE("the merge base keeps main's own changes from counting against a branch") {
+  const Repository repository;
+  repository.shell("git checkout -q -b topic c9");
+  repository.commit("change", true);
+  repository.shell("git checkout -q main");
+  repository.commit("speed-up", false);
+  CHECK(repository.gate({"mylib@main", "mylib@topic"}).exit_code == 1);
+  CHECK(repository.gate({"mylib@main", "mylib@topic", "--merge-base"}).exit_code == 0);
+}
+
+TEST_CASE("a repository may be a URL, and a git hook's variables touch nothing") {
+  const Repository repository;
+  std::string config = read_file(repository.path() / "opdiff.yaml");
+  config.replace(config.find(": ."), 3, ": file://" + repository.path().string());
+  repository.write("remote.yaml", config);
+  const Words check = {"gate", "mylib@c15", "mylib@main", "--case",
+                       kDot,   "--config",  "remote.yaml"};
+  CHECK(repository.run(check, {{"GIT_DIR", repository.path() / ".git"}}).exit_code == 0);
+  CHECK(repository.shell("git branch --show-current; git rev-parse --is-shallow-repository") ==
+        "main\nfalse\n");
+  repository.commit("later", true, "export SCRIPT_DOT_NS=150000");
+  CHECK(repository.run(check).exit_code == 1);
+}
+
+TEST_CASE("opdiff.yaml sets thresholds and accepts slowdowns") {
+  const Repository repository;
+  const std::string builds = read_file(repository.path() / "opdiff.yaml");
+  repository.write("opdiff.yaml", builds + "thresholds: [{case: dot, threshold: 10%}]");
+  CHECK(repository.gate({"mylib@c8", "mylib@c9"}).exit_code == 0);
+  CHECK(repository.latest_run().rows.at(0).verdict == Verdict::same);
+  repository.write("opdiff.yaml",
+                   builds + "accepted: [{case: dot, reason: exact now, ceiling: 9%}]");
+  const Outcome accepted = repository.gate({"mylib@c8", "mylib@c9"});
+  CHECK(accepted.exit_code == 0);
+  CHECK_CONTAINS(accepted.out, "-8.0%: accepted up to 9%: exact now");
+  CHECK_CONTAINS(repository.gate({"mylib@c9", "mylib@c10"}).out,
+                 "notice: stale entry at opdiff.yaml:9");
+}
+
+TEST_CASE("a gate does not wait to tell same from faster") {
+  const Scratch scratch;
+  Words arguments =
+      scripted_comparison() +
+      Words{"--case", kDot, "--case", "log_softmax:data=4x4", "--new-env", "SCRIPT_DOT_NS=50000"};
+  arguments.front() = "gate";
+  const RowResult row = scratch.stored_run(arguments).rows.at(0);
+  CHECK(row.verdict == Verdict::unsure);
+  CHECK_CONTAINS(note_of(row, NoteKind::undecided), "proven to be no slower");
+  CHECK(scratch.stored_run(arguments + Words{"--strict"}).rows.at(0).verdict == Verdict::faster);
+}
+
+TEST_CASE("bisect skips what does not build, and confirms the culprit against its parent") {
+  const Repository repository;
+  const nlohmann::json slow = repository.bisect("c0", "c15");
+  CHECK(slow["subject"] == "c9");
+  CHECK(slow["confirmed"] == true);
+  CHECK(slow["ratio"].get<double>() == doctest::Approx(1.08));
+  CHECK(slow["steps"][1]["outcome"] == "skipped");
+  CHECK(repository.bisect("c0", "c11", "log_softmax:data=4x4")["subject"] == "c11");
+
+  repository.commit("unbuilt", false, "if");
+  repository.commit("fast", false);
+  const nlohmann::json either = repository.bisect("c12", "fast");
+  CHECK(either["kind"] == "faster");
+  CHECK(either["culprit"].is_null());
+  CHECK(either["suspects"].size() == 2);
+  const Outcome unchanged = repository.run({"bisect", "mylib@c0", "mylib@c5", "--case", kDot});
+  CHECK(unchanged.exit_code == 2);
+  CHECK_CONTAINS(unchanged.err, "no proven change");
+}
+
+}  // namespace
+}  // namespace opdiff

@@ -1,0 +1,78 @@
+#include "harness/gate/gate.hpp"
+
+#include "tests/support/checks.hpp"
+#include "tests/support/sample_run.hpp"
+
+namespace opdiff {
+namespace {
+
+// The rows of sample_run().
+enum SampleRow : std::size_t { kFaster, kUnsure, kSlower, kSame, kWrong, kFailed, kUnsupported };
+
+Comparison run_of(std::initializer_list<SampleRow> rows) {
+  const Comparison sample = sample_run();
+  Comparison chosen{sample.run, {}};
+  for (const SampleRow row : rows) chosen.rows.push_back(sample.rows[row]);
+  return chosen;
+}
+
+int code_of(const Comparison& comparison, bool is_strict = false) {
+  return conclude_gate(comparison, {{}, "2026-03-01", is_strict}).exit_code;
+}
+
+Conclusion with_entry(const Comparison& comparison, const Acceptance& entry) {
+  return conclude_gate(comparison, {{entry}, "2026-03-01"});
+}
+
+TEST_CASE("the gate's exit codes come in the contract's order") {
+  CHECK(code_of(run_of({kSame, kFaster})) == 0);
+  CHECK(code_of(run_of({kSame, kUnsure})) == 0);
+  CHECK(code_of(run_of({kSame, kUnsure}), true) == 4);
+  CHECK(code_of(run_of({kSame, kUnsure, kUnsure})) == 4);
+  CHECK(code_of(run_of({kSlower, kUnsure, kUnsure})) == 1);
+  for (const SampleRow broken : {kWrong, kFailed, kUnsupported})
+    CHECK(code_of(run_of({kSlower, broken})) == 3);
+  CHECK(code_of(run_of({kFailed, kUnsupported})) == 2);
+  Comparison interrupted = run_of({kSame});
+  interrupted.run.state = RunState::interrupted;
+  CHECK(code_of(interrupted) == 130);
+}
+
+TEST_CASE("what base cannot do either is no regression, and no reason to pass") {
+  Comparison comparison = run_of({kFailed, kUnsupported, kSame});
+  comparison.rows[0].sides[kBase].status = Status::failed;
+  comparison.rows[1].sides[kBase].status = Status::unsupported;
+  CHECK(code_of(comparison) == 0);
+  comparison.rows[2] = sample_run().rows[kUnsure];
+  CHECK(code_of(comparison) == 4);
+}
+
+TEST_CASE("a slowdown is accepted up to its ceiling and its last day") {
+  const Comparison slower = run_of({kSlower, kSame});
+  const Conclusion accepted = with_entry(slower, {{"dot"}, "why", 2.5, "2026-03-01", "f:1"});
+  CHECK(accepted.exit_code == 0);
+  CHECK(accepted.notices.empty());
+  CHECK(accepted.findings.at(0).remark == "accepted up to 250% until 2026-03-01: why");
+
+  const Conclusion too_slow = with_entry(slower, {{"dot"}, "why", 2, "", "f:1"});
+  CHECK(too_slow.exit_code == 1);
+  CHECK_CONTAINS(too_slow.findings.at(0).remark, "past the 200%");
+
+  const Conclusion expired = with_entry(slower, {{"dot"}, "why", 2.5, "2026-02-28", "f:1"});
+  CHECK(expired.exit_code == 1);
+  CHECK_CONTAINS(expired.notices.at(0), "expired on 2026-02-28");
+  CHECK(with_entry(slower, {{"dot", Pass::backward}, "why", 2.5, "", "f:1"}).exit_code == 1);
+  CHECK(with_entry(run_of({kWrong}), {{"*"}, "why", 2.5, "", "f:1"}).exit_code == 3);
+}
+
+TEST_CASE("an entry is stale only where the run shows it") {
+  const Acceptance entry{{"dot"}, "why", 0.1, "", "f:1"};
+  CHECK_CONTAINS(with_entry(run_of({kSame}), entry).notices.at(0),
+                 "f:1: the accepted slowdown of dot is not needed");
+  CHECK_CONTAINS(with_entry(run_of({kFaster}), entry).notices.at(0), "matches no row");
+  CHECK(conclude_gate(run_of({kFaster}), {{entry}, "2026-03-01", false, false}).notices.empty());
+  CHECK(with_entry(run_of({kUnsure}), {{"Pooling"}, "why", 0.1, "", "f:1"}).notices.empty());
+}
+
+}  // namespace
+}  // namespace opdiff
