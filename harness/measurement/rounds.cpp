@@ -36,12 +36,14 @@ bool can_wait(const RowState& state, const Aim& aim) {
   return aim.bearable_unsure_part && is_cleared(state.result);
 }
 
-// No further round could change a gate's answer.
+// No further round could change a gate's answer. A plain speed-up still gets the few rounds that it
+// lacks, rather than being shown as unsure.
 bool gate_is_decided(const std::vector<RowState>& states, const Aim& aim) {
   double timed = 0;
   double unsure = 0;
   for (const RowState& state : states) {
-    if (is_open(state) && !can_wait(state, aim)) return false;
+    const bool is_plainly_faster = state.result.ratio_high < 1 / (1 + state.result.threshold);
+    if (is_open(state) && (!can_wait(state, aim) || is_plainly_faster)) return false;
     timed += is_timeable(state) ? 1 : 0;
     unsure += is_open(state) ? 1 : 0;
   }

@@ -49,7 +49,8 @@ Words arguments_of(const ExecutedPrimitive& call) {
   const std::string dir = "--dir=" + direction_of(call);
   const std::string full_algorithm = value_of(call.auxiliary, {"alg"});
   const std::string algorithm = "--alg=" + full_algorithm.substr(full_algorithm.find('_') + 1);
-  const bool takes_logs = call.primitive == "logsoftmax" || full_algorithm == "softmax_log";
+  const bool takes_logs =
+      call.primitive == "logsoftmax" || full_algorithm.find("log") != std::string::npos;
   const Words softmax = {"--softmax", dir, takes_logs ? "--alg=LOGSOFTMAX" : "--alg=SOFTMAX",
                          aux("axis"), call.problem};
   const std::string pooling = full_algorithm == "pooling_max"                   ? "max"

@@ -128,14 +128,22 @@ TEST_CASE("opdiff.yaml sets thresholds and accepts slowdowns") {
 
 TEST_CASE("a gate does not wait to tell same from faster") {
   const Scratch scratch;
-  Words arguments =
-      scripted_comparison() +
-      Words{"--case", kDot, "--case", "log_softmax:data=4x4", "--new-env", "SCRIPT_DOT_NS=50000"};
-  arguments.front() = "gate";
+  scratch.write_script("by-turns",
+                       "if rm flag 2>/dev/null; then ns=90000; else touch flag; ns=101000; "
+                       "fi\nSCRIPT_DOT_NS=$ns exec " +
+                           shell_command({scripted_worker_path()}));
+  Words arguments = scripted_comparison() +
+                    Words{"--case", kDot, "--case", "log_softmax:data=4x4", "--budget", "2s"};
+  arguments[0] = "gate";
+  CHECK(scratch.stored_run(arguments + Words{"--new-env", "SCRIPT_DOT_NS=50000"})
+            .rows.at(0)
+            .verdict == Verdict::faster);
+  arguments[2] = "worker:by-turns";
   const RowResult row = scratch.stored_run(arguments).rows.at(0);
-  CHECK(row.verdict == Verdict::unsure);
+  CHECK(row.rounds == 8);
   CHECK_CONTAINS(note_of(row, NoteKind::undecided), "proven to be no slower");
-  CHECK(scratch.stored_run(arguments + Words{"--strict"}).rows.at(0).verdict == Verdict::faster);
+  CHECK(scratch.opdiff(arguments + Words{"--strict"}).exit_code == 4);
+  CHECK(scratch.latest_run().rows.at(0).rounds > 8);
 }
 
 TEST_CASE("bisect skips what does not build, and confirms the culprit against its parent") {

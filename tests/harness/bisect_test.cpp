@@ -61,6 +61,12 @@ TEST_CASE("old and new verbose lines give the same benchdnn line") {
             "onednn_verbose,v1,info,cpu,runtime:OpenMP\n"
             "onednn_verbose,v1,primitive,exec,cpu,matmul,brg,undef,src:f32::blocked:ab::f0 "
             "wei:f32::blocked:ba::f0 dst:f32::blocked:ab::f0,,,8x4:4x2,0.01\n") == expected);
+  for (const std::string algorithm : {"logsoftmax", "softmax_log"}) {
+    CHECK(benchdnn_lines(
+              "dnnl_verbose,exec,cpu,softmax,jit,backward_data,data_f32::blocked:ab:f0,,alg:" +
+              algorithm + " axis:1,8x16,0.01") ==
+          "benchdnn --mode=P --softmax --dir=BWD_D --alg=LOGSOFTMAX --axis=1 8x16\n");
+  }
 }
 
 }  // namespace
