@@ -52,6 +52,7 @@ std::string main_news(const Comparison& comparison, const Conclusion& conclusion
 
 std::string title_of(const Finding& finding, bool is_night) {
   if (finding.kind == FindingKind::faster) return "Faster tonight";
+  if (finding.kind == FindingKind::refuted) return "Moved by the machine, not the code";
   if (finding.kind == FindingKind::added) return "Rows added";
   if (finding.kind == FindingKind::gone) return "Rows gone";
   if (finding.state == FindingState::fresh) return is_night ? "New tonight" : "Regressions";

@@ -62,6 +62,11 @@ bool is_clear_of_half(const RowResult& row, double whole_ratio) {
   return row.ratio_low && row.ratio_high && (*row.ratio_low > half || *row.ratio_high < half);
 }
 
+double half_of(double whole_ratio) {
+  const double half = std::expm1(std::abs(std::log(whole_ratio)) / 2);
+  return std::max(1.0, std::floor(1e4 * half)) / 1e4;
+}
+
 bool is_past_half(const RowResult& row, double whole_ratio) {
   return std::log(row.ratio.value_or(1)) / std::log(whole_ratio) > 0.5;
 }

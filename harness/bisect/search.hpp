@@ -25,6 +25,8 @@ std::optional<std::pair<const RowResult*, FindingKind>> row_to_bisect(
 
 // Whether the row's interval lies wholly on one side of half the change, in logarithms.
 bool is_clear_of_half(const RowResult& row, double whole_ratio);
+// As a threshold, so that `same` and `slower` fall on the two sides of it.
+double half_of(double whole_ratio);
 // Whether its estimate lies on the far side.
 bool is_past_half(const RowResult& row, double whole_ratio);
 

@@ -25,8 +25,10 @@ constexpr double kRareChance = 1e-6;
 constexpr std::size_t kLongestExcursion = 10;
 constexpr std::size_t kValuesForEachOfAnExcursion = 50;
 
-constexpr double kProposalPart = 0.4;    // of the penalty
-constexpr std::size_t kMostStarts = 32;  // which keeps the time linear
+constexpr double kProposalPart = 0.4;  // of the penalty
+// These keep the time linear.
+constexpr std::size_t kMostStarts = 32;
+constexpr std::size_t kLongestLookBack = 1000;
 
 using Values = std::span<const double>;
 
@@ -188,9 +190,9 @@ bool levels_differ(Values one, Values another) {
                   shorter.size()) < kRareChance;
 }
 
-// The cuts at which the level changes, but for those around a brief excursion.
+// The cuts at which the level changes, but for those around a brief excursion. A segment whose cut
+// is dropped joins the one before it.
 std::vector<std::size_t> lasting_changes(Values values, std::vector<std::size_t> cuts) {
-  cuts.insert(cuts.begin(), 0);
   cuts.push_back(values.size());
   const auto segment = [&](std::size_t i) {
     return values.subspan(cuts[i], cuts[i + 1] - cuts[i]);
@@ -198,11 +200,13 @@ std::vector<std::size_t> lasting_changes(Values values, std::vector<std::size_t>
   const std::size_t longest_excursion =
       std::min(kLongestExcursion, values.size() / kValuesForEachOfAnExcursion);
   std::vector<std::size_t> changes;
-  for (std::size_t i = 1; i + 1 < cuts.size(); ++i) {
+  for (std::size_t i = 0; i + 1 < cuts.size(); ++i) {
+    const std::size_t length = cuts[i] - (changes.empty() ? 0 : changes.back());
+    const Values before = values.first(cuts[i]).last(std::min(length, kLongestLookBack));
     if (i + 2 < cuts.size() && segment(i).size() <= longest_excursion &&
-        !levels_differ(segment(i - 1), segment(i + 1))) {
+        !levels_differ(before, segment(i + 1))) {
       ++i;
-    } else if (levels_differ(segment(i - 1), segment(i))) {
+    } else if (levels_differ(before, segment(i))) {
       changes.push_back(cuts[i]);
     }
   }

@@ -107,11 +107,28 @@ const Tonight::Past& Tonight::past_of(const RowKey& key) const {
   return found == rows_.end() ? no_past_ : found->second;
 }
 
+std::vector<Suspect> Tonight::suspects(const Comparison& comparison) const {
+  std::vector<Suspect> found;
+  for (const RowResult& row : comparison.rows) {
+    const RowKey key = key_of(comparison.run, row);
+    RowTracker tracker = past_of(key).tracker;
+    tracker.add(point_of(row, index_));
+    if (tracker.slowdowns().empty()) continue;
+    const Shift& last = tracker.slowdowns().back();
+    if (last.found == index_ && last.after)
+      found.push_back({key, std::exp(last.size), nights_[*last.after]});
+  }
+  return found;
+}
+
 // Every regression that is not fixed starts out as new.
-std::vector<Finding> Tonight::findings_for(const RowKey& key, const RowResult& row) const {
+std::vector<Finding> Tonight::findings_for(const RowKey& key, const RowResult& row,
+                                           const SecondOpinion& opinion) const {
   const Past& past = past_of(key);
   RowTracker tracker = past.tracker;
-  tracker.add(point_of(row, index_));
+  NightPoint point = point_of(row, index_);
+  point.is_refuted = opinion.refutes;
+  tracker.add(point);
   std::vector<Finding> findings;
   const auto add = [&](const Shift& shift, FindingState state, double size) {
     findings.push_back(
@@ -125,6 +142,8 @@ std::vector<Finding> Tonight::findings_for(const RowKey& key, const RowResult& r
     const double level = i + 1 < open.size() ? open[i + 1].before.value : tracker.current_level();
     add(open[i], FindingState::fresh, level - open[i].before.value);
   }
+  if (opinion.refutes) findings.push_back({key, FindingKind::refuted});
+  if (!opinion.remark.empty()) findings.back().remark = opinion.remark;
   for (const Shift& shift : tracker.just_fixed()) add(shift, FindingState::fixed, shift.size);
   if (!tracker.shifts().empty() && tracker.just_fixed().empty()) {
     const Shift& last = tracker.shifts().back();
@@ -137,7 +156,8 @@ std::vector<Finding> Tonight::findings_for(const RowKey& key, const RowResult& r
 }
 
 Conclusion Tonight::conclude(const Comparison& comparison, const GatePolicy& policy,
-                             const FindingsOfRun& findings_of) const {
+                             const FindingsOfRun& findings_of,
+                             const SecondOpinions& opinions) const {
   std::map<std::size_t, std::map<RowKey, Reported>> reports;
   const auto reported = [&](const std::optional<std::size_t>& night, const RowKey& key) {
     if (!night) return Reported();
@@ -150,7 +170,8 @@ Conclusion Tonight::conclude(const Comparison& comparison, const GatePolicy& pol
   for (const RowResult& row : comparison.rows) {
     const RowKey key = key_of(comparison.run, row);
     const Past& past = past_of(key);
-    std::vector<Finding> own = findings_for(key, row);
+    std::vector<Finding> own =
+        findings_for(key, row, opinions.contains(key) ? opinions.at(key) : SecondOpinion());
     settle_states(own, reported(past.previous_night, key), reported(past.next_night, key), policy);
     findings.insert(findings.end(), own.begin(), own.end());
     present.insert(key);

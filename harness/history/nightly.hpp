@@ -13,6 +13,20 @@ namespace opdiff {
 // What an earlier run reported.
 using FindingsOfRun = std::function<std::vector<Finding>(std::int64_t run_id)>;
 
+// A row that rose tonight, and the last night before it did.
+struct Suspect {
+  RowKey row;
+  double ratio = 1;
+  SeriesNight last_good;
+};
+
+// What comparing a suspect with that night's build showed.
+struct SecondOpinion {
+  bool refutes = false;
+  std::string remark;
+};
+using SecondOpinions = std::map<RowKey, SecondOpinion>;
+
 class Tonight {
  public:
   // The night takes its place by date, and is judged by the nights before it.
@@ -24,8 +38,10 @@ class Tonight {
   // Whether the row's rounds so far prove a change from its history, or rule one out.
   bool is_settled(const RunRecord& run, const RowResult& row) const;
 
+  std::vector<Suspect> suspects(const Comparison& comparison) const;
+
   Conclusion conclude(const Comparison& comparison, const GatePolicy& policy,
-                      const FindingsOfRun& findings_of) const;
+                      const FindingsOfRun& findings_of, const SecondOpinions& opinions = {}) const;
 
  private:
   struct Past {
@@ -34,7 +50,8 @@ class Tonight {
     std::optional<std::size_t> next_night = {};
   };
   const Past& past_of(const RowKey& key) const;
-  std::vector<Finding> findings_for(const RowKey& key, const RowResult& row) const;
+  std::vector<Finding> findings_for(const RowKey& key, const RowResult& row,
+                                    const SecondOpinion& opinion) const;
 
   std::vector<SeriesNight> nights_;
   std::size_t index_ = 0;

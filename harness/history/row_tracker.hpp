@@ -15,6 +15,8 @@ struct Level {
   double value = 0;
   double low = 0;
   double high = 0;
+  double anchor_time = kUnknown;  // on those nights, which tells the state of the machine
+  double margin = 0;              // beyond the interval, for the night that is tested against it
 };
 
 struct Reading : Level {
@@ -52,9 +54,11 @@ class RowTracker {
   void track_status(const NightPoint& point);
   std::optional<Level> known_offset(const std::string& anchor) const;
   bool enter_frame(const NightPoint& point);
-  std::vector<Level> levels_to_test() const;
+  std::vector<Level> levels_to_test(const NightPoint& point, double offset) const;
+  double scatter() const;
   void track_speed(const NightPoint& point, const std::vector<Level>& levels);
   void note_shift(Level before, bool is_slower);
+  void start_segment();
   void close_slowdowns(const NightPoint& point, bool has_fallen);
 
   std::span<const SeriesNight> nights_;

@@ -33,10 +33,11 @@ inline std::string operator_of(const RowKey& key) {
   return key.case_text.substr(0, key.case_text.find(':'));
 }
 
-// `broken` is wrong, failed or unsupported in new, and not so in base.
-enum class FindingKind { broken, slower, drift, faster, added, gone };
+// `broken` is wrong, failed or unsupported in new, and not so in base. `refuted` looked slower
+// against the anchor, but is not so against the earlier build itself.
+enum class FindingKind { broken, slower, drift, faster, refuted, added, gone };
 inline std::vector<std::string> names_of(FindingKind /*tag*/) {
-  return {"broken", "slower", "drift", "faster", "added", "gone"};
+  return {"broken", "slower", "drift", "faster", "refuted", "added", "gone"};
 }
 
 constexpr bool is_regression(FindingKind kind) {

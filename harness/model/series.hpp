@@ -22,8 +22,10 @@ struct NightPoint {
   float proven_low = kUnknown;
   float proven_high = kUnknown;
   float limit = 0;  // the threshold
+  float anchor_time = kUnknown;
   bool is_broken = false;
   bool new_is_ok = true;
+  bool is_refuted = false;  // a rise on this night was shown not to be the code's
 };
 
 inline NightPoint point_of(const RowResult& row, std::size_t night) {
@@ -37,6 +39,7 @@ inline NightPoint point_of(const RowResult& row, std::size_t night) {
           logarithm(row.proven_low),
           logarithm(row.proven_high),
           logarithm(1 + row.threshold),
+          logarithm(row.sides[kBase].call_ns),
           is_broken(row),
           row.sides[kNew].status == Status::ok};
 }

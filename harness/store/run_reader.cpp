@@ -108,7 +108,8 @@ RunRecord load_run(Database& database, std::int64_t run_id) {
 }  // namespace
 
 std::int64_t find_run(Database& database, const std::string& reference) {
-  const auto latest = database.query_integer("SELECT max(id) FROM runs");
+  // A night's confirmations are stored after it.
+  const auto latest = database.query_integer("SELECT max(id) FROM runs WHERE verb != 'confirm'");
   const std::string name = database.path().string();
   if (!latest) throw InputError(name + " holds no run yet; 'opdiff compare' adds one");
   if (equal_ignoring_case(reference, "latest")) return *latest;

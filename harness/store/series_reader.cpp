@@ -22,6 +22,7 @@ NightPoint point_from(const SqlRow& row, std::size_t night) {
   result.proven_low = row.real("proven_low");
   result.proven_high = row.real("proven_high");
   result.threshold = row.real("threshold").value_or(0);
+  result.sides[kBase].call_ns = row.real("base_ns");
   result.sides[kBase].status = status_from(row.text("base_status"));
   result.sides[kNew].status = status_from(row.text("new_status"));
   return point_of(result, night);
@@ -51,10 +52,15 @@ Series load_series(Database& database, const std::string& name) {
   for (std::size_t night = 0; night < series.nights.size(); ++night) {
     database.query(
         "SELECT row_id, ratio, ratio_low, ratio_high, proven_low, proven_high, threshold, "
-        "base_status, new_status FROM results WHERE run_id = ?",
+        "base_ns, base_status, new_status FROM results WHERE run_id = ?",
         {series.nights[night].run_id}, [&](const SqlRow& row) {
           row_with_id(row.integer("row_id")).points.push_back(point_from(row, night));
         });
+    database.query("SELECT row_id FROM findings WHERE run_id = ? AND kind = 'refuted'",
+                   {series.nights[night].run_id}, [&](const SqlRow& row) {
+                     std::vector<NightPoint>& points = row_with_id(row.integer("row_id")).points;
+                     if (!points.empty()) points.back().is_refuted = true;
+                   });
   }
   return series;
 }

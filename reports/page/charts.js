@@ -43,6 +43,13 @@ function rangeOf(values) {
   return [low - margin, high + margin];
 }
 
+// In a long series, a few spikes would flatten all else. They are drawn at the edge.
+function withoutSpikes(values) {
+  const sorted = values.filter((value) => value !== null).sort((a, b) => a - b);
+  const cut = Math.min(2, Math.floor(sorted.length / 100));
+  return sorted.slice(cut, sorted.length - cut);
+}
+
 function frameOf(box, count, axis, [low, high]) {
   const [from, to] = [axis.position(low), axis.position(high)].sort((a, b) => a - b);
   const step = (box.right - box.left) / count;
@@ -119,7 +126,7 @@ function pointLabels(plot, frame, width) {
 
 function drawPlot(plot, width, readout) {
   const { values, axis, band } = plot;
-  const range = rangeOf([...values, ...band, ...plot.intervals.flat()]);
+  const range = rangeOf([...withoutSpikes(values), ...band, ...withoutSpikes(plot.intervals.flat())]);
   const frame = frameOf({ left: 54, right: width - 6, top: 22, bottom: 142 }, values.length, axis, range);
   const level = (value, kind) =>
     shape("line", { class: kind, x1: frame.left, x2: frame.right, y1: frame.y(value), y2: frame.y(value) });

@@ -3,15 +3,22 @@
 const table = new RowTable(data.rows);
 
 function rowLink(row, name) {
-  return row ? element("button", { class: "link", onclick: () => table.reveal(row) }, name) : name;
+  const words = name.split(/(?<=[,:])/).map((part) => [part, element("wbr")]).flat();
+  const onclick = (event) => {
+    event.preventDefault();
+    table.reveal(row);
+  };
+  return row ? element("a", { class: "link", href: "#", onclick }, words) : words;
 }
 
-function findingsCard({ title, fails, lines }) {
+// Only the most urgent is unfolded.
+function findingsCard({ title, fails, lines }, index) {
   const list = element("ul");
   const more = showSome(list, lines, 6, ({ row, name, what, since, why }) => element("li", {},
     what && element("b", {}, `${what} `), rowLink(data.rows[row], name), since && ` ${since}`,
     why && element("div", { class: "soft" }, why)));
-  return element("div", { class: fails ? "card bad" : "card" }, element("h3", {}, `${title} (${lines.length})`), list, more);
+  return element("details", { class: fails ? "card bad" : "card", ...(index === 0 && { open: "" }) },
+    element("summary", {}, `${title} (${lines.length})`), list, more);
 }
 
 // Rows with a finding come first, then those that changed last.
@@ -36,6 +43,6 @@ function environmentSection({ builds, machine, isPair }) {
 }
 
 fill(document.querySelector("main"), {}, [
-  data.run && element("div", { class: "cards findings" }, data.run.sections.map(findingsCard)),
+  data.run && element("div", { class: "findings" }, data.run.sections.map(findingsCard)),
   data.points.length > 1 && trendsSection(), table.node, data.run && environmentSection(data.run),
 ]);

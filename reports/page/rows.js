@@ -38,7 +38,7 @@ function columnsOf(scale) {
       cell: (row) => `${VERDICTS[verdictOf(row)][1]} ${verdictOf(row)}${row.alarming ? " !" : ""}`,
     },
     isPair && {
-      name: "speed", title: "Speed change", key: (row) => -(row.ratio ?? 0),
+      name: "speed", title: "Speed", key: (row) => -(row.ratio ?? 0),
       cell: (row) => row.ratio && [element("b", {}, row.speed), element("small", {}, row.factor || row.interval)],
     },
     isPair && { name: "interval", title: intervalTicks(scale), cell: (row) => row.ratio && intervalTrack(row, scale) },

@@ -146,6 +146,27 @@ TEST_CASE("a gate does not wait to tell same from faster") {
   CHECK(scratch.latest_run().rows.at(0).rounds > 8);
 }
 
+TEST_CASE(
+    "a night confirms a step against the last good commit, which the anchor's moods cannot fake") {
+  const Repository repository;
+  repository.write_script("anchor",
+                          "SCRIPT_NS=$(cat mood) exec " + shell_command({scripted_worker_path()}));
+  const auto night = [&](const std::string& tag, const std::string& anchor_ns) {
+    repository.write("mood", anchor_ns);
+    return repository.run({"nightly", "main", "worker:anchor", "mylib@" + tag, "--rev", tag,
+                           "--case", kDot, "--pass", "forward"});
+  };
+  CHECK(night("c1", "100000").exit_code == 0);
+  const Outcome fooled = night("c2", "80000");
+  CHECK(fooled.exit_code == 0);
+  CHECK_CONTAINS(fooled.out, "it looked like -25.0%, but is 0.0% against c1");
+  CHECK(repository.opdiff({"report"}).out == fooled.out);
+  CHECK_CONTAINS(night("c8", "80000").out, "No new slowdown (exit 0)");
+  const Outcome real = night("c9", "80000");
+  CHECK(real.exit_code == 1);
+  CHECK_CONTAINS(real.out, "it is -8.0% against c8");
+}
+
 TEST_CASE("bisect skips what does not build, and confirms the culprit against its parent") {
   const Repository repository;
   const nlohmann::json slow = repository.bisect("c0", "c15");

@@ -21,6 +21,7 @@ class SimulatedSeries {
 
   std::string anchor = "anchor";
   double anchor_level = 0;
+  double anchor_ns = 1000;
   GatePolicy policy;
 
   // `levels` are each row's true logarithm of time.
@@ -36,6 +37,7 @@ class SimulatedSeries {
       RowResult row = sample_run().rows[0];
       row.case_text = "dot:" + std::to_string(i);
       row.share = 1.0 / static_cast<double>(levels.size());
+      row.sides[kBase].call_ns = anchor_ns;
       Observations rounds;
       do {
         add_round(row, rounds, levels[i] - anchor_level);
@@ -139,6 +141,20 @@ TEST_CASE("an unchanged series does not cry wolf, wherever it lies against the a
 
 TEST_CASE("a row that sits at the threshold is not new again and again") {
   CHECK(seeds_where(std::vector(30, 0.0296), [](auto news) { return !contains(news, ","); }) >= 48);
+}
+
+TEST_CASE("a busy machine that slows only the anchor's code is no news") {
+  SimulatedSeries series(1, kQuiet);
+  CHECK(series.news_of({-0.2, -0.2, -0.2}) == "0 faster since 0");
+  series.anchor_ns *= 1.1;
+  CHECK(series.news_of({-0.27}).empty());
+  series.anchor_ns /= 1.1;
+  CHECK(series.news_of({-0.2, -0.2, -0.15}) == "6 slower since 6");
+
+  SimulatedSeries alike(1, kQuiet);
+  CHECK(alike.news_of({0, 0, 0}).empty());
+  alike.anchor_ns *= 2;
+  CHECK(alike.news_of({0.04}) == "3 slower since 3");
 }
 
 TEST_CASE("moving the anchor keeps the history") {

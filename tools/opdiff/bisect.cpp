@@ -125,8 +125,7 @@ Bisection compare_ends(Search& search) {
   if (search.kind == FindingKind::broken) {
     settings.budget_ns = kMillisecondNs;  // the check says it all
   } else {
-    settings.threshold = std::max(
-        1e-4, std::floor(1e4 * std::expm1(std::abs(std::log(search.whole_ratio)) / 2)) / 1e4);
+    settings.threshold = half_of(search.whole_ratio);
   }
   job.request = check_request(job.request.specs, settings, {{}, {row.case_text}, {}, row.pass});
 

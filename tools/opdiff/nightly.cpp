@@ -6,7 +6,7 @@
 #include "harness/store/schema.hpp"
 #include "harness/store/series_reader.hpp"
 #include "tools/opdiff/interpret.hpp"
-#include "tools/opdiff/stored_run.hpp"
+#include "tools/opdiff/second_opinion.hpp"
 #include "tools/opdiff/verbs.hpp"
 
 namespace opdiff {
@@ -66,10 +66,14 @@ int run_nightly(const Options& options) {
     return load_conclusion(database, run_id).value_or(Conclusion()).findings;
   };
   // An interrupted night stays out of the series, so that what it saw is still new on the next.
-  const Conclusion conclusion =
-      run.record.state == RunState::finished
-          ? tonight.conclude(comparison, policy_of(options, job.config, night.date), findings_of)
-          : Conclusion{kExitInterrupted};
+  Conclusion conclusion{kExitInterrupted};
+  if (run.record.state == RunState::finished) {
+    run.setup = {};  // gives its tensors' memory back
+    const SecondOpinions opinions =
+        seek_second_opinions(job, tonight.suspects(comparison), database);
+    conclusion = tonight.conclude(comparison, policy_of(options, job.config, night.date),
+                                  findings_of, opinions);
+  }
   save_conclusion(database, run.record.id, conclusion);
   deliver_run(destinations, options, database, run.record.id, [&](const Comparison& stored) {
     return conclusion.night

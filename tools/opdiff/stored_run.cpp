@@ -31,7 +31,7 @@ RunRecord describe_run(const Job& job, const Rig& rig) {
   run.cache_mode = settings.cold ? "cold" : "warm";
   run.timing = name_of(settings.timing);
   // One night or one step cannot be had again, but its comparison can.
-  const bool is_repeatable = job.verb != "nightly" && job.verb != "bisect";
+  const bool is_repeatable = job.verb != "nightly" && job.verb != "bisect" && job.verb != "confirm";
   run.rerun_words = rerun_words(is_repeatable ? job.verb : "compare", job.request.specs, options);
   run.machine = describe_machine(own_resources());
   for (const ProvenBuild& build : rig.builds) run.builds.push_back(build.record);
