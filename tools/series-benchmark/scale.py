@@ -49,7 +49,7 @@ def make_database(path: Path, nights: int, rows: int) -> None:
             copy_rows(database, table, "n", run_id="n")
         date = "strftime('%Y-%m-%dT%H:%M:%SZ', '2000-01-01', n || ' days')"
         copy_rows(database, "nights", "n", run_id="n", series="'main'", revision="n", date=date)
-        copy_rows(database, "row_keys", "r", id="r", case_text="'dot:lhs=' || r || 'x8,rhs=8x8'")
+        copy_rows(database, "row_keys", "r", id="r", case_text="'dot:lhs=' || r || 'x4,rhs=4x8'")
         database.execute("CREATE TEMP TABLE p AS SELECT n, r, made_up_ratio(n, r) AS x FROM n, r")
         bounds = {"ratio_low": "x - 0.015", "ratio_high": "x + 0.015"}
         bounds |= {"proven_low": "x - 0.025", "proven_high": "x + 0.025"}
