@@ -55,7 +55,7 @@ std::vector<std::size_t> find_numeric_columns(const Sheet& sheet) {
     numbers.resize(std::max(numbers.size(), line.cells.size()));
     texts.resize(numbers.size());
     for (std::size_t i = 0; i < line.cells.size(); ++i) {
-      if (!is_missing(line.cells[i])) ++(number_in(sheet, line.cells[i]) ? numbers : texts)[i];
+      if (!is_missing(line.cells[i])) ++(quantity_in(sheet, line.cells[i]) ? numbers : texts)[i];
     }
   }
   std::vector<std::size_t> columns;
@@ -65,25 +65,45 @@ std::vector<std::size_t> find_numeric_columns(const Sheet& sheet) {
   return columns;
 }
 
+// A bad value in the first line must not pass for a heading, and shift every index.
+bool holds_data(const Table& table, const SheetLine& line, const SheetLine* previous) {
+  const bool follows_heading =
+      previous != nullptr &&
+      previous->cells.size() > std::max<std::size_t>(1, table.numeric_columns.back());
+  std::size_t numbers = 0;
+  std::size_t texts = 0;
+  for (const std::size_t column : table.numeric_columns) {
+    const std::string& cell = cell_at(line, column);
+    if (!is_missing(cell)) ++(quantity_in(table.sheet, cell) ? numbers : texts);
+  }
+  if (texts == 0)
+    return numbers > 0 || follows_heading || (line.cells.size() == 1 && is_missing(line.cells[0]));
+  return numbers >= texts || (follows_heading && previous->cells.size() == line.cells.size() &&
+                              previous->number + 1 == line.number);
+}
+
 // Titles come first, and the last line before the data holds the headings.
 Table read_table(const Path& path) {
   Table table{path, read_sheet(path), {}};
+  std::vector<SheetLine>& lines = table.sheet.lines;
+  while (!lines.empty() &&
+         is_one_of(lines.back().cells[0], {"total", "sum", "mean", "average", "median"}))
+    lines.pop_back();
+  const auto gives_units = [&](const SheetLine& above, const SheetLine& line) {
+    const auto is_unit = [](const std::string& cell) { return converted({1, cell}, "ns").has_value(); };
+    const auto is_value = [&](const std::string& cell) { return quantity_in(table.sheet, cell).has_value(); };
+    return above.cells.size() >= line.cells.size() && std::any_of(line.cells.begin(), line.cells.end(), is_unit) &&
+           std::none_of(line.cells.begin(), line.cells.end(), is_value);
+  };
+  if (const auto heading = std::adjacent_find(lines.begin(), lines.end(), gives_units); heading != lines.end()) lines.erase(heading + 1);
   const std::vector<std::size_t>& columns = table.numeric_columns =
       find_numeric_columns(table.sheet);
-  std::vector<SheetLine>& lines = table.sheet.lines;
-  const auto first = std::find_if(lines.begin(), lines.end(), [&](const SheetLine& line) {
-    bool has_number = false;
-    for (const std::size_t column : columns) {
-      const bool is_number = number_in(table.sheet, cell_at(line, column)).has_value();
-      if (!is_number && !is_missing(cell_at(line, column))) return false;
-      has_number = has_number || is_number;
-    }
-    return has_number || (line.cells.size() == 1 && is_missing(line.cells[0]));
-  });
+  auto first = lines.begin();
+  while (!columns.empty() && first != lines.end() &&
+         !holds_data(table, *first, first == lines.begin() ? nullptr : &first[-1]))
+    ++first;
   if (columns.empty() || first == lines.end()) {
-    throw InputError(
-        path.string() +
-        " has no column of numbers; give one value a line, or a CSV, without units in the cells");
+    throw InputError(path.string() + " has no column of numbers; give one value a line, or a CSV");
   }
   if (first != lines.begin()) table.headings = first[-1].cells;
   lines.erase(lines.begin(), first);
@@ -126,14 +146,19 @@ std::vector<std::size_t> value_columns(const Table& table, const Words& chosen) 
   return columns.empty() ? std::vector{table.numeric_columns.back()} : columns;
 }
 
-double value_at(const Table& table, const SheetLine& line, std::size_t column) {
+// In the unit of the trend's first value.
+double value_at(const Table& table, const SheetLine& line, std::size_t column,
+                std::optional<std::string>& unit) {
   const std::string& cell = cell_at(line, column);
   if (is_missing(cell)) return std::nan("");
-  const auto number = number_in(table.sheet, cell);
+  const auto quantity = quantity_in(table.sheet, cell);
+  if (quantity && !unit) unit = quantity->unit;
+  const auto number = quantity && unit ? converted(*quantity, *unit) : std::nullopt;
   if (number && std::abs(*number) < 1e100) return *number;
-  throw InputError(
-      table.path.string() + ":" + std::to_string(line.number) + ": " + in_quotes(cell) +
-      " is not a number under 1e100; mend it, write NA for a missing value, or remove the line");
+  throw InputError(table.path.string() + ":" + std::to_string(line.number) + ": " +
+                   in_quotes(cell) +
+                   " is not a number like those above it; mend it, write NA for a missing value, "
+                   "or remove the line");
 }
 
 struct LineNames {
@@ -164,6 +189,7 @@ History read_series_file(const Path& path, const Words& columns) {
 
   History history{path.filename()};
   std::map<std::string, std::size_t> first_trends;  // of each case
+  std::map<std::size_t, std::optional<std::string>> units;
   for (const SheetLine& line : table.sheet.lines) {
     const auto [case_name, label] = names_of_line(table, line, holds_values);
     const auto [first, is_new] = first_trends.emplace(case_name, history.trends.size());
@@ -177,7 +203,8 @@ History read_series_file(const Path& path, const Words& columns) {
                                   : chosen.size() == 1 ? case_name
                                                        : join({case_name, heading}, " ")});
       }
-      history.trends[first->second + i].values.push_back(value_at(table, line, chosen[i]));
+      history.trends[first->second + i].values.push_back(
+          value_at(table, line, chosen[i], units[first->second + i]));
     }
     // Where cases have different lines, a point's label would fit only some.
     const std::size_t index = history.trends[first->second].values.size() - 1;

@@ -1,6 +1,7 @@
 #include "harness/importers/sheet.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "operators/core/error.hpp"
 #include "operators/core/text.hpp"
@@ -17,6 +18,13 @@ struct RawLine {
   std::size_t number = 0;
   std::string_view text;
 };
+
+std::optional<double> nanoseconds_in(const std::string& unit) {
+  static const std::map<std::string, double> units = {
+      {"ns", 1}, {"us", 1e3}, {"\u00B5s", 1e3}, {"\u03BCs", 1e3}, {"ms", 1e6}, {"s", 1e9}};
+  const auto found = units.find(unit);
+  return found == units.end() ? std::nullopt : std::optional(found->second);
+}
 
 void erase_all(std::string& text, std::string_view part) {
   std::string rest;
@@ -106,8 +114,11 @@ char separator_of(const std::vector<RawLine>& lines) {
       lines.end() - std::min<std::ptrdiff_t>(std::ssize(lines), kSampledLines), lines.end());
   for (const char separator : {'\t', ';', '|', ',', ' '}) {
     const auto is_split = [&](const RawLine& line) {
-      const std::size_t cells = cells_of(line.text, separator).size();
-      return cells > 1 || (separator != ' ' && cells == 1 && line.text.ends_with(separator));
+      const std::vector<std::string> cells = cells_of(line.text, separator);
+      // "12.5 ms" is one value.
+      if (separator == ' ')
+        return cells.size() > 2 || (cells.size() == 2 && !nanoseconds_in(cells[1]));
+      return cells.size() > 1 || (cells.size() == 1 && line.text.ends_with(separator));
     };
     if (2 * std::count_if(sample.begin(), sample.end(), is_split) <= std::ssize(sample)) continue;
     return separator == ',' && commas_are_decimal(lines) ? kNoSeparator : separator;
@@ -122,7 +133,7 @@ bool finds_decimal_commas(const std::vector<SheetLine>& lines, char separator) {
     for (const std::string& cell : line.cells) {
       const auto comma = cell.rfind(',');
       if (comma == std::string::npos ||
-          cell.find_first_not_of("0123456789.,+-eE ") != std::string::npos)
+          cell.find_first_not_of("0123456789.,+-eE ") < cell.find_last_of(kDigits))
         continue;
       if (cell.find('.', comma) != std::string::npos || cell.find(',') != comma) return false;
       const std::size_t decimals =
@@ -132,6 +143,16 @@ bool finds_decimal_commas(const std::vector<SheetLine>& lines, char separator) {
     }
   }
   return has_commas && separator != ',';
+}
+
+std::optional<double> number_in(const Sheet& sheet, const std::string& cell) {
+  if (cell.find_first_of(",' \xE2") == std::string::npos) return parse_real(cell);
+  std::string text = cell;
+  for (const char* mark : {"'", " ", "\u202F", sheet.has_decimal_commas ? "." : ","})
+    erase_all(text, mark);
+  if (text.starts_with("\u2212")) text.replace(0, 3, "-");
+  std::replace(text.begin(), text.end(), ',', '.');
+  return parse_real(text);
 }
 
 }  // namespace
@@ -153,14 +174,19 @@ Sheet read_sheet(const Path& path) {
   return sheet;
 }
 
-std::optional<double> number_in(const Sheet& sheet, const std::string& cell) {
-  if (cell.find_first_of(",' \xE2") == std::string::npos) return parse_real(cell);
-  std::string text = cell;
-  for (const char* mark : {"'", " ", "\u202F", sheet.has_decimal_commas ? "." : ","})
-    erase_all(text, mark);
-  if (text.starts_with("\u2212")) text.replace(0, 3, "-");
-  std::replace(text.begin(), text.end(), ',', '.');
-  return parse_real(text);
+std::optional<Quantity> quantity_in(const Sheet& sheet, const std::string& cell) {
+  const std::size_t end = cell.find_last_of(kDigits) + 1;
+  const std::string unit(trim(cell.substr(end)));
+  if (!unit.empty() && cell[end] != ' ' && !nanoseconds_in(unit)) return std::nullopt;
+  const std::optional<double> number = number_in(sheet, cell.substr(0, end));
+  return number ? std::optional(Quantity{*number, unit}) : std::nullopt;
+}
+
+std::optional<double> converted(const Quantity& quantity, const std::string& unit) {
+  if (quantity.unit == unit) return quantity.number;
+  const std::optional<double> from_ns = nanoseconds_in(quantity.unit);
+  const std::optional<double> to_ns = nanoseconds_in(unit);
+  return from_ns && to_ns ? std::optional(quantity.number * *from_ns / *to_ns) : std::nullopt;
 }
 
 }  // namespace opdiff

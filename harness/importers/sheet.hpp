@@ -26,7 +26,15 @@ struct Sheet {
 // InputError.
 Sheet read_sheet(const Path& path);
 
-// Takes marks between the thousands too.
-std::optional<double> number_in(const Sheet& sheet, const std::string& cell);
+struct Quantity {
+  double number = 0;
+  std::string unit;  // may be empty
+};
+
+// Takes marks between the thousands too, and a unit after a space or a unit of time without one.
+std::optional<Quantity> quantity_in(const Sheet& sheet, const std::string& cell);
+
+// Nothing unless the units are the same, or both of time.
+std::optional<double> converted(const Quantity& quantity, const std::string& unit);
 
 }  // namespace opdiff
