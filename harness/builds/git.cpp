@@ -196,7 +196,7 @@ Path build_commit(const NamedBuild& entry, const Commit& commit) {
   const Path checkout = cache_directory() / "git" /
                         (entry.name + "-" + hash_text(entry.command).substr(0, 8)) / commit.hash;
   const Path complete = checkout.string() + ".complete";
-  const Path product = checkout / entry.build.substr(entry.build.find(':') + 1);
+  Path product = checkout / entry.build.substr(entry.build.find(':') + 1);
   const Descriptor lock = lock_file(checkout.string() + ".lock");
   if (!std::filesystem::exists(complete) || !std::filesystem::exists(checkout)) {
     const std::string title = entry.name + "@" + short_hash(commit.hash);

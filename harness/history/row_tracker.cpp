@@ -138,11 +138,10 @@ std::optional<Level> RowTracker::known_offset(const std::string& anchor) const {
   if (readings_.empty()) return Level{};
   if (const auto found = offsets_.find(anchor); found != offsets_.end())
     return Level{found->second, found->second, found->second};
-  for (auto reading = readings_.rbegin(); reading != readings_.rend(); ++reading) {
-    if (nights_[reading->night].new_identity == anchor && has_interval(*reading))
-      return Level(*reading);
-  }
-  return std::nullopt;
+  const auto link = std::find_if(readings_.rbegin(), readings_.rend(), [&](const Reading& reading) {
+    return nights_[reading.night].new_identity == anchor && has_interval(reading);
+  });
+  return link == readings_.rend() ? std::nullopt : std::optional<Level>(*link);
 }
 
 // False if the point's anchor has no level yet.

@@ -26,7 +26,7 @@ struct RowKey {
   std::string cache_mode;
   std::string timing;
 
-  auto operator<=>(const RowKey&) const = default;
+  auto operator<=>(const RowKey&) const = default;  // NOLINT(modernize-use-nullptr): sees a 0
 };
 
 inline std::string operator_of(const RowKey& key) {

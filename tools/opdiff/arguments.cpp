@@ -32,6 +32,42 @@ void add_values(CLI::App& app, const std::string& names, const std::string& plac
   app.add_option(names, target, help)->type_name(placeholder)->allow_extra_args(false);
 }
 
+void add_group_of_one_verb(CLI::App& app, OptionGroup group, Options& options) {
+  switch (group) {
+    case OptionGroup::night:
+      add_value(app, "--rev", "REVISION", options.revision,
+                "What reports call NEW (its commit or release, if it has one)");
+      add_value(app, "--date", "DATE", options.date,
+                "The night's place in the series, such as 2026-03-01 (now)");
+      app.add_flag("--anchor-moved", options.anchor_moved,
+                   "The anchor's files were replaced on purpose");
+      break;
+    case OptionGroup::history:
+      add_value(app, "--file", "FILE", options.file,
+                "In place of a series: one value a line, or CSV");
+      add_values(app, "--column", "NAME|N", options.columns,
+                 "The file's column of values (all that hold numbers)");
+      add_values(app, "--filter", "GLOB", options.filters,
+                 "Keep the cases or operators that match");
+      add_value(app, "--pass", "PASS", options.pass, "Only forward, or only backward");
+      add_value(app, "--threshold", "PERCENT", options.threshold,
+                "The least unproven shift to report (1%; any in a file)");
+      break;
+    case OptionGroup::folder:
+      add_value(app, "-o,--output", "FOLDER", options.folder,
+                "A new or empty folder (repro-RUN-OPERATOR)");
+      break;
+    case OptionGroup::pruning:
+      add_value(app, "--keep", "N", options.keep,
+                "Spare the N latest runs (30, unless --older-than is given)");
+      add_value(app, "--older-than", "DAYS", options.older_than,
+                "Spare the runs of the last so many days");
+      break;
+    default:
+      break;
+  }
+}
+
 void add_group(CLI::App& app, OptionGroup group, Options& options) {
   switch (group) {
     case OptionGroup::selection:
@@ -97,35 +133,8 @@ void add_group(CLI::App& app, OptionGroup group, Options& options) {
       app.add_flag("--merge-base", options.merge_base,
                    "For builds from git: compare with the commit where NEW left BASE");
       break;
-    case OptionGroup::night:
-      add_value(app, "--rev", "REVISION", options.revision,
-                "What reports call NEW (its commit or release, if it has one)");
-      add_value(app, "--date", "DATE", options.date,
-                "The night's place in the series, such as 2026-03-01 (now)");
-      app.add_flag("--anchor-moved", options.anchor_moved,
-                   "The anchor's files were replaced on purpose");
-      break;
-    case OptionGroup::history:
-      add_value(app, "--file", "FILE", options.file,
-                "In place of a series: one value a line, or CSV");
-      add_values(app, "--column", "NAME|N", options.columns,
-                 "The file's column of values (all that hold numbers)");
-      add_values(app, "--filter", "GLOB", options.filters,
-                 "Keep the cases or operators that match");
-      add_value(app, "--pass", "PASS", options.pass, "Only forward, or only backward");
-      add_value(app, "--threshold", "PERCENT", options.threshold,
-                "The least unproven shift to report (1%; any in a file)");
-      break;
-    case OptionGroup::folder:
-      add_value(app, "-o,--output", "FOLDER", options.folder,
-                "A new or empty folder (repro-RUN-OPERATOR)");
-      break;
-    case OptionGroup::pruning:
-      add_value(app, "--keep", "N", options.keep,
-                "Spare the N latest runs (30, unless --older-than is given)");
-      add_value(app, "--older-than", "DAYS", options.older_than,
-                "Spare the runs of the last so many days");
-      break;
+    default:
+      add_group_of_one_verb(app, group, options);
   }
 }
 

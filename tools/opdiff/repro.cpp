@@ -22,7 +22,7 @@ namespace {
 
 // In any spelling, or as a glob that fits one case.
 std::string find_case(const Comparison& comparison, const std::string& typed) {
-  const std::string wanted = canonical_case(typed);
+  std::string wanted = canonical_case(typed);
   std::set<std::string> all;
   std::set<std::string> fitting;
   for (const RowResult& row : comparison.rows) {
