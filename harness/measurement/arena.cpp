@@ -6,7 +6,8 @@
 #include <algorithm>
 #include <bit>
 
-#include "harness/measurement/fill.hpp"
+#include "harness/system/files.hpp"
+#include "operators/core/fill.hpp"
 #include "operators/sdk/protocol.hpp"
 
 namespace opdiff {
@@ -47,7 +48,7 @@ void write_initial_values(const Descriptor& file, const std::string& owner,
                           const PlacedTensor& tensor) {
   const std::uint64_t seed = seed_of(owner + "/" + tensor.spec.name);
   write_values(file, tensor.offset, element_count(tensor.spec),
-               [&](auto first, auto piece) { fill_values(tensor.spec.fill, seed, first, piece); });
+               [&](auto first, auto piece) { fill_values(tensor.spec, seed, first, piece); });
 }
 
 }  // namespace

@@ -4,7 +4,8 @@
 #include <array>
 #include <cmath>
 
-#include "harness/measurement/fill.hpp"
+#include "harness/system/files.hpp"
+#include "operators/core/fill.hpp"
 
 namespace opdiff {
 namespace {
@@ -75,8 +76,8 @@ double typical_size(const Operand& operand, const std::vector<std::span<const fl
 std::vector<float> random_weights(std::int64_t count) {
   std::vector<float> weights(count);
   std::vector<float> signs(count);
-  fill_values(Fill::positive, seed_of("weights"), 0, weights);
-  fill_values(Fill::normal, seed_of("signs"), 0, signs);
+  fill_values({"", {}, Role::input, Fill::positive}, seed_of("weights"), 0, weights);
+  fill_values({"", {}, Role::input, Fill::normal}, seed_of("signs"), 0, signs);
   for (std::int64_t i = 0; i < count; ++i) weights[i] = std::copysign(weights[i], signs[i]);
   return weights;
 }
@@ -87,7 +88,7 @@ Projection project(const Product& product, const std::vector<std::span<const flo
   const std::int64_t blocks = block_count(product.n);
   Projection projection{product.n, random_weights(product.n),
                         std::vector<double>(product.batch * product.m * blocks),
-                        std::sqrt(static_cast<double>(product.k)) *
+                        std::sqrt(static_cast<double>(sum_length(product))) *
                             typical_size(product.a, inputs) * typical_size(product.b, inputs)};
   for (std::int64_t block = 0; block < blocks; ++block) {
     const std::int64_t first = block * kBlockColumns;
@@ -96,15 +97,15 @@ Projection project(const Product& product, const std::vector<std::span<const flo
                                       projection.weights.begin() + first + count);
     const double bias =
         product.bias ? inner(inputs.at(*product.bias).data() + first, weights.data(), count) : 0;
-    for (std::int64_t index = 0; index < product.batch; ++index) {
-      Matrix b = matrix_of(product.b, index, inputs);
+    for_each_pair(product, [&](std::int64_t index, std::int64_t of_a, std::int64_t of_b) {
+      Matrix b = matrix_of(product.b, of_b, inputs);
       b.first += first * b.column_stride;
-      const std::vector<double> sums = times_vector(matrix_of(product.a, index, inputs), product.m,
+      const std::vector<double> sums = times_vector(matrix_of(product.a, of_a, inputs), product.m,
                                                     times_vector(b, product.k, weights));
       for (std::int64_t row = 0; row < product.m; ++row) {
-        projection.expected[(index * product.m + row) * blocks + block] = sums[row] + bias;
+        projection.expected[(index * product.m + row) * blocks + block] += sums[row] + bias;
       }
-    }
+    });
   }
   return projection;
 }

@@ -67,6 +67,10 @@ Words arguments_of(const ExecutedPrimitive& call) {
       {"binary", {"--binary", algorithm, operands_of(call.problem)}},
       {"eltwise", {"--eltwise", dir, algorithm, aux("alpha"), aux("beta"), call.problem}},
       {"reduction", {"--reduction", algorithm, stag, dtag, call.problem}},
+      {"sum",
+       {"--sum",
+        "--sdt=" + join(Words(call.layouts.size() - (call.layouts.empty() ? 0 : 1), "f32"), ":"),
+        call.problem}},
       {"reorder", {"--reorder", stag, dtag, call.problem}}};
   const auto found = drivers.find(call.primitive);
   return found == drivers.end() ? Words() : found->second;

@@ -168,6 +168,10 @@ std::string hash_text(std::string_view text) {
   return hex(XXH3_128bits(text.data(), text.size()));
 }
 
+std::uint64_t seed_of(std::string_view text) {
+  return XXH3_64bits(text.data(), text.size());
+}
+
 std::string hash_file(const Path& path) {
   const std::unique_ptr<XXH3_state_t, decltype(&XXH3_freeState)> state(XXH3_createState(),
                                                                        XXH3_freeState);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -36,6 +37,9 @@ void write_file(const Path& path, std::string_view content);
 // XXH3's 128 bits in hex, as xxh128sum prints them.
 std::string hash_text(std::string_view text);
 std::string hash_file(const Path& path);
+
+// The same on every machine and in every run.
+std::uint64_t seed_of(std::string_view text);
 
 // Waits until no other process holds the lock. Closing the descriptor releases it.
 Descriptor lock_file(const Path& path);

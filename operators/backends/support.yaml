@@ -2,57 +2,117 @@
 # listed is `unsupported`; one with a text has that limit. The tests hold the backends to this.
 onednn:
   BatchNorm:
+  Convolution:
   Pooling: no windows that hold only padding
   FullyConnected:
   dot:
   batch_dot:
+  matmul:
   broadcast_mul:
+  elemwise_add:
+  add_n:
+  sum:
+  relu:
   log_softmax:
+  softmax:
+  softmax_cross_entropy:
+  sgd_update:
 cuda:
   BatchNorm: not with cudnn_off
+  Convolution:
   Pooling:
   FullyConnected:
   dot:
   batch_dot:
+  matmul:
   broadcast_mul:
+  elemwise_add:
+  add_n:
+  sum:
+  relu:
+  sin:
   log_softmax:
+  softmax:
+  softmax_cross_entropy:
+  sgd_update:
 blas: &products
   FullyConnected:
   dot:
   batch_dot:
+  matmul:
 openblas: *products
 mkl: *products
 reference: &everything
   BatchNorm:
+  Convolution:
   Pooling:
   FullyConnected:
   dot:
   batch_dot:
+  matmul:
   broadcast_mul:
+  elemwise_add:
+  add_n:
+  sum:
+  relu:
+  sin:
   log_softmax:
+  softmax:
+  softmax_cross_entropy:
+  sgd_update:
 mxnet: &mxnet
   BatchNorm:
-  Pooling: where it has MKL-DNN, no padding as wide as the kernel
+  Convolution: no dilation in three dimensions
+  Pooling: where it has MKL-DNN, no padding as wide as the kernel, and not every `same`
   FullyConnected:
   dot:
   batch_dot:
+  matmul: before 1.7, no vectors and no broadcasting
   broadcast_mul: &five_axes at most 5 axes, once neighbours that broadcast alike are merged
+  elemwise_add:
+  add_n:
+  sum:
+  relu:
+  sin:
   log_softmax:
+  softmax:
+  softmax_cross_entropy:
+  sgd_update:
 mxnet-mkl: *mxnet
 torch: *everything
 tensorflow:
   BatchNorm:
+  Convolution: not strides with dilation, nor groups in three dimensions
   Pooling:
   FullyConnected:
   dot:
   batch_dot:
+  matmul:
   broadcast_mul: *five_axes
+  elemwise_add:
+  add_n:
+  sum:
+  relu:
+  sin:
   log_softmax:
+  softmax:
+  softmax_cross_entropy:
+  sgd_update:
 paddle:
   BatchNorm: no training on one element a channel
+  Convolution:
   Pooling:
   FullyConnected:
   dot:
   batch_dot:
+  matmul:
   broadcast_mul:
+  elemwise_add:
+  add_n:
+  sum:
+  relu:
+  sin:
   log_softmax:
+  softmax:
+  softmax_cross_entropy:
+  sgd_update:

@@ -145,7 +145,7 @@ Case resolve_case(const Operator& op, const NamedTexts& given) {
 
   Signature signature = op.describe(params);
   for (TensorSpec& output : signature.outputs) output.role = Role::output;
-  if (op.products && params.text("precision") == "tf32") {
+  if ((op.products || signature.multiplies_matrices) && params.text("precision") == "tf32") {
     for (Work* work : {&signature.forward, &signature.backward}) work->tolerance += kTf32Tolerance;
   }
   Case resolved{op.name, canonical_case(op.name, specs, params), params, {}, signature.caveat};

@@ -29,8 +29,9 @@ std::vector<Expected> evaluate_reference(const Operator& op, const Params& param
   };
   std::vector<Expected> results;
   for (const Product& product : op.products(params, pass)) {
-    results.push_back({multiply(product, inputs), std::sqrt(static_cast<double>(product.k)) *
-                                                      size_of(product.a) * size_of(product.b)});
+    results.push_back(
+        {multiply(product, inputs), std::sqrt(static_cast<double>(sum_length(product))) *
+                                        size_of(product.a) * size_of(product.b)});
   }
   return results;
 }

@@ -26,7 +26,8 @@ struct Signature {
   Work forward;
   Work backward;
   bool has_backward = true;
-  std::string caveat = {};  // why a pass of the accuracy check proves little, if it does
+  std::string caveat = {};           // why a pass of the accuracy check proves little, if it does
+  bool multiplies_matrices = false;  // so that TF32 applies, though it has no `products`
 };
 
 using Values = std::vector<double>;

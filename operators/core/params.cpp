@@ -23,12 +23,28 @@ std::string canonical_tensor(std::string_view text) {
   return format_shape(shape);
 }
 
+std::string canonical_axes(std::string_view text) {
+  std::string list = lower_case(text);
+  std::erase_if(list, [](char letter) {
+    return std::string_view("()[] ").find(letter) != std::string_view::npos;
+  });
+  std::replace(list.begin(), list.end(), ',', 'x');
+  if (list.ends_with('x')) list.pop_back();
+  const std::vector<std::string> axes = split(list, 'x');
+  if (!axes.empty() && std::all_of(axes.begin(), axes.end(),
+                                   [](auto& axis) { return parse_integer(axis).has_value(); }))
+    return list;
+  throw InputError(in_quotes(text) + " is not a list of axes; write one such as -1 or 0x2");
+}
+
 std::string canonical_text(const ParamSpec& spec, std::string_view text) {
   switch (spec.kind) {
     case ParamKind::tensor:
       return canonical_tensor(text);
     case ParamKind::extents:
       return format_shape(parse_shape(text));
+    case ParamKind::axes:
+      return canonical_axes(text);
     case ParamKind::integer:
       if (const auto value = parse_integer(text)) return std::to_string(*value);
       throw InputError(in_quotes(text) + " is not a whole number; write one such as 64");

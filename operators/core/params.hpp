@@ -15,6 +15,7 @@ using NamedTexts = std::vector<std::pair<std::string, std::string>>;
 enum class ParamKind {
   tensor,   // an input's shape: every extent is 1 or more
   extents,  // a number for each spatial axis, such as a padding
+  axes,     // some of a tensor's axes; a negative one counts from the end
   integer,
   real,
   boolean,

@@ -4,6 +4,8 @@
 #include <tuple>
 #include <utility>
 
+#include "operators/core/broadcast.hpp"
+
 namespace opdiff {
 namespace {
 
@@ -67,6 +69,25 @@ std::vector<Product> batch_dot_products(const Params& params, Pass pass) {
   return products_of({batch, m, n, k, {}, {}}, transpose_a, params.flag("transpose_b"), pass, 2);
 }
 
+// A vector is a row on the left and a column on the right.
+std::vector<Product> matmul_products(const Params& params, Pass pass) {
+  Shape lhs = params.shape("lhs");
+  Shape rhs = params.shape("rhs");
+  if (rhs.size() == 1) rhs.push_back(1);
+  const std::size_t rank = std::max(lhs.size(), rhs.size());
+  lhs = with_rank(lhs, rank);
+  rhs = with_rank(rhs, rank);
+  const Shape a(lhs.begin(), lhs.end() - 2);
+  const Shape b(rhs.begin(), rhs.end() - 2);
+  const Shape full = broadcast_shape(a, b).value();
+  std::vector<Product> products =
+      products_of({1, lhs[rank - 2], rhs.back(), lhs.back(), {}, {}}, false, false, pass, 2);
+  products.front().broadcast = pass == Pass::forward ? Batches{a, b, full} : Batches{full, b, a};
+  if (pass == Pass::backward) products.back().broadcast = Batches{a, full, b};
+  for (Product& product : products) product.batch = element_count(product.broadcast.value().result);
+  return products;
+}
+
 std::vector<Product> fully_connected_products(const Params& params, Pass pass) {
   const Shape weight = params.shape("weight");
   const bool has_bias = !params.flag("no_bias");
@@ -81,18 +102,38 @@ std::vector<Product> fully_connected_products(const Params& params, Pass pass) {
   return products;
 }
 
+void for_each_pair(const Product& product,
+                   const std::function<void(std::int64_t, std::int64_t, std::int64_t)>& visit) {
+  const Batches batches =
+      product.broadcast.value_or(Batches{{product.batch}, {product.batch}, {product.batch}});
+  const Shape full = broadcast_shape(batches.a, batches.b).value();
+  std::vector<std::int64_t> results;
+  for_each_broadcast(full, batches.result, {}, [&](auto /*index*/, auto result, auto /*none*/) {
+    results.push_back(result);
+  });
+  for_each_broadcast(full, batches.a, batches.b,
+                     [&](auto index, auto a, auto b) { visit(results[index], a, b); });
+}
+
+std::int64_t sum_length(const Product& product) {
+  if (!product.broadcast) return product.k;
+  return product.k *
+         (element_count(broadcast_shape(product.broadcast->a, product.broadcast->b).value()) /
+          product.batch);
+}
+
 double flops_of(const Product& product) {
   return 2.0 * static_cast<double>(product.batch * product.m) * static_cast<double>(product.n) *
-         static_cast<double>(product.k);
+         static_cast<double>(sum_length(product));
 }
 
 std::vector<double> multiply(const Product& product,
                              const std::vector<std::vector<double>>& inputs) {
-  const auto [m, n, k] = std::tuple(product.m, product.n, product.k);
-  std::vector<double> result(product.batch * m * n);
-  for (std::int64_t index = 0; index < product.batch; ++index) {
-    const std::vector<double> a = gather(product.a, index, m, k, inputs);
-    const std::vector<double> b = gather(product.b, index, k, n, inputs);
+  std::vector<double> result(product.batch * product.m * product.n);
+  for_each_pair(product, [&](std::int64_t index, std::int64_t of_a, std::int64_t of_b) {
+    const auto [m, n, k] = std::tuple(product.m, product.n, product.k);
+    const std::vector<double> a = gather(product.a, of_a, m, k, inputs);
+    const std::vector<double> b = gather(product.b, of_b, k, n, inputs);
     for (std::int64_t i = 0; i < m; ++i) {
       double* row = &result[(index * m + i) * n];
       if (product.bias) std::copy_n(inputs.at(*product.bias).begin(), n, row);
@@ -101,7 +142,7 @@ std::vector<double> multiply(const Product& product,
         for (std::int64_t j = 0; j < n; ++j) row[j] += factor * b[p * n + j];
       }
     }
-  }
+  });
   return result;
 }
 

@@ -1,9 +1,10 @@
 #pragma once
 
-// dot, batch_dot and FullyConnected as lists of matrix products, for the reference, the accuracy
-// check and every backend built on a matrix multiplication.
+// dot, batch_dot, matmul and FullyConnected as lists of matrix products, for the reference, the
+// accuracy check and every backend built on a matrix multiplication.
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -26,6 +27,14 @@ inline bool is_stored_transposed(const Operand& operand) {
   return operand.column_stride > 1;
 }
 
+// The batch axes of a, b and the result, at one rank. Where the result has an extent of 1 and a
+// factor has more, the products are summed.
+struct Batches {
+  Shape a;
+  Shape b;
+  Shape result;
+};
+
 // a (m by k) times b (k by n), plus a bias along each row. The result is dense and row-major.
 struct Product {
   std::int64_t batch = 1;
@@ -35,11 +44,20 @@ struct Product {
   Operand a;
   Operand b;
   std::optional<std::size_t> bias = {};
+  std::optional<Batches> broadcast = {};  // none: all three have `batch` matrices
 };
+
+// Calls visit(result, a, b) with the indices of each two matrices that are multiplied.
+void for_each_pair(const Product& product,
+                   const std::function<void(std::int64_t, std::int64_t, std::int64_t)>& visit);
+
+// The terms in each element of the result.
+std::int64_t sum_length(const Product& product);
 
 // One product for each of the call's outputs, in their order.
 std::vector<Product> dot_products(const Params& params, Pass pass);
 std::vector<Product> batch_dot_products(const Params& params, Pass pass);
+std::vector<Product> matmul_products(const Params& params, Pass pass);
 std::vector<Product> fully_connected_products(const Params& params, Pass pass);
 
 double flops_of(const Product& product);

@@ -11,7 +11,7 @@ namespace opdiff {
 enum class Role {
   input,   // read-only
   output,  // every element must be written
-  state,   // has initial values, may be changed, and is not compared
+  state,   // has initial values, may be changed, and has no gradient
 };
 inline std::vector<std::string> names_of(Role /*tag*/) {
   return {"input", "output", "state"};
@@ -27,9 +27,10 @@ enum class Fill {
   normal,    // mean 0, variance 1
   positive,  // 0.5 to 1.5
   distinct,  // -2 to 2, without ties
+  label,     // a whole number from 0 to below `classes`
 };
 inline std::vector<std::string> names_of(Fill /*tag*/) {
-  return {"normal", "positive", "distinct"};
+  return {"normal", "positive", "distinct", "label"};
 }
 
 // Tensors are dense and row-major.
@@ -39,6 +40,7 @@ struct TensorSpec {
   Role role = Role::input;
   Fill fill = Fill::normal;
   ElementType type = ElementType::f32;
+  std::int64_t classes = 1;
 };
 
 inline std::size_t element_count(const TensorSpec& tensor) {

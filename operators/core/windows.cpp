@@ -2,7 +2,26 @@
 
 #include <algorithm>
 
+#include "operators/core/error.hpp"
+
 namespace opdiff {
+
+void normalise_extents(Params& params, const std::string& name, std::int64_t least,
+                       bool least_is_default) {
+  if (!params.has(name)) return;
+  const Shape extents = params.shape(name);
+  const std::size_t spatial_rank = params.shape("data").size() - 2;
+  if (extents.size() != spatial_rank) {
+    throw ParamError(name, name + "=" + params.text(name) +
+                               " does not fit data=" + params.text("data") +
+                               "; give one number for each axis after " + "the second, as in " +
+                               format_shape(Shape(spatial_rank, extents[0])));
+  }
+  if (*std::min_element(extents.begin(), extents.end()) < least) {
+    throw ParamError(name, name + " must be " + std::to_string(least) + " or more on every axis");
+  }
+  if (least_is_default && extents == Shape(spatial_rank, least)) params.unset(name);
+}
 
 std::vector<WindowAxis> window_axes(const Params& params) {
   const Shape data = params.shape("data");
@@ -19,6 +38,24 @@ std::vector<WindowAxis> window_axes(const Params& params) {
       if (convention == "full") axis.output = 1 + (travel + axis.stride - 1) / axis.stride;
       if (convention == "same") axis.output = (axis.input + axis.stride - 1) / axis.stride;
     }
+    axes.push_back(axis);
+  }
+  return axes;
+}
+
+std::vector<WindowAxis> convolution_axes(const Params& params) {
+  const Shape data = params.shape("data");
+  std::vector<WindowAxis> axes;
+  for (std::size_t i = 0; i + 2 < data.size(); ++i) {
+    const auto extent = [&](const char* name, std::int64_t fallback) {
+      return params.has(name) ? params.shape(name).at(i) : fallback;
+    };
+    WindowAxis axis{data[i + 2], extent("kernel", 1), extent("stride", 1), extent("pad", 0),
+                    0,           extent("dilate", 1)};
+    // A window that does not fit has no output.
+    if (axis.kernel - 1 <= (axis.input + 2 * axis.pad - 1) / axis.dilate)
+      axis.output =
+          1 + (axis.input + 2 * axis.pad - axis.dilate * (axis.kernel - 1) - 1) / axis.stride;
     axes.push_back(axis);
   }
   return axes;

@@ -1,6 +1,6 @@
 #pragma once
 
-// Where Pooling's windows lie, for the reference and the backends alike.
+// Where the windows of Pooling and Convolution lie, for the reference and the backends alike.
 
 #include <cstdint>
 #include <vector>
@@ -15,6 +15,7 @@ struct WindowAxis {
   std::int64_t stride = 1;
   std::int64_t pad = 0;
   std::int64_t output = 1;
+  std::int64_t dilate = 1;
 };
 
 struct Window {
@@ -23,8 +24,13 @@ struct Window {
   std::int64_t padded_length = 0;  // clipped to the padding: overhang beyond that never counts
 };
 
-// One entry for each spatial axis of a validated Pooling case.
+// Checks one of kernel, stride and pad, and drops it where it only spells out the default.
+void normalise_extents(Params& params, const std::string& name, std::int64_t least,
+                       bool least_is_default);
+
+// One entry for each spatial axis of a validated case.
 std::vector<WindowAxis> window_axes(const Params& params);
+std::vector<WindowAxis> convolution_axes(const Params& params);
 Window window_at(const WindowAxis& axis, std::int64_t position);
 bool has_empty_window(const WindowAxis& axis);
 

@@ -1,57 +1,23 @@
 #include <algorithm>
 #include <cmath>
 
+#include "operators/core/broadcast.hpp"
 #include "operators/core/error.hpp"
 #include "operators/registry/registry.hpp"
 
 namespace opdiff {
 namespace {
 
-// NumPy's rule: axes are matched from the right, and an extent of 1 stretches.
 Shape output_shape(const Params& params) {
-  const std::size_t rank = std::max(params.shape("lhs").size(), params.shape("rhs").size());
-  const Shape rhs = with_rank(params.shape("rhs"), rank);
-  Shape output = with_rank(params.shape("lhs"), rank);
-  for (std::size_t axis = 0; axis < rank; ++axis) {
-    if (output[axis] != rhs[axis] && output[axis] != 1 && rhs[axis] != 1) {
-      throw ParamError("rhs", params.text("lhs") + " and " + params.text("rhs") +
-                                  " do not broadcast; counted from the right, each pair of " +
-                                  "extents must be equal or hold a 1");
-    }
-    output[axis] = std::max(output[axis], rhs[axis]);
-  }
-  return output;
+  if (const auto full = broadcast_shape(params.shape("lhs"), params.shape("rhs"))) return *full;
+  throw ParamError("rhs", params.text("lhs") + " and " + params.text("rhs") +
+                              " do not broadcast; counted from the right, each pair of " +
+                              "extents must be equal or hold a 1");
 }
 
-Shape stretched_strides(const Shape& shape, std::size_t rank) {
-  const Shape aligned = with_rank(shape, rank);
-  Shape strides = row_major_strides(aligned);
-  for (std::size_t axis = 0; axis < rank; ++axis) {
-    if (aligned[axis] == 1) strides[axis] = 0;
-  }
-  return strides;
-}
-
-// Calls visit(output index, lhs index, rhs index) for each element of the output.
 template <typename Visit>
 void for_each_element(const Params& params, Visit visit) {
-  const Shape output = output_shape(params);
-  const Shape lhs_strides = stretched_strides(params.shape("lhs"), output.size());
-  const Shape rhs_strides = stretched_strides(params.shape("rhs"), output.size());
-  Shape position(output.size());
-  std::int64_t lhs = 0;
-  std::int64_t rhs = 0;
-  for (std::int64_t index = 0, count = element_count(output); index < count; ++index) {
-    visit(index, lhs, rhs);
-    for (std::size_t axis = output.size(); axis-- > 0;) {
-      lhs += lhs_strides[axis];
-      rhs += rhs_strides[axis];
-      if (++position[axis] < output[axis]) break;
-      position[axis] = 0;
-      lhs -= lhs_strides[axis] * output[axis];
-      rhs -= rhs_strides[axis] * output[axis];
-    }
-  }
+  for_each_broadcast(output_shape(params), params.shape("lhs"), params.shape("rhs"), visit);
 }
 
 Signature describe(Params& params) {

@@ -10,24 +10,6 @@
 namespace opdiff {
 namespace {
 
-// Checks one of kernel, stride and pad, and drops it where it only spells out the default.
-void normalise_extents(Params& params, const std::string& name, std::int64_t least,
-                       bool least_is_default) {
-  if (!params.has(name)) return;
-  const Shape extents = params.shape(name);
-  const std::size_t spatial_rank = params.shape("data").size() - 2;
-  if (extents.size() != spatial_rank) {
-    throw ParamError(name, name + "=" + params.text(name) +
-                               " does not fit data=" + params.text("data") +
-                               "; give one number for each axis after " + "the second, as in " +
-                               format_shape(Shape(spatial_rank, extents[0])));
-  }
-  if (*std::min_element(extents.begin(), extents.end()) < least) {
-    throw ParamError(name, name + " must be " + std::to_string(least) + " or more on every axis");
-  }
-  if (least_is_default && extents == Shape(spatial_rank, least)) params.unset(name);
-}
-
 void validate_windows(Params& params) {
   if (params.flag("global_pool")) {
     for (const char* ignored : {"kernel", "stride", "pad"}) params.unset(ignored);

@@ -36,7 +36,7 @@ Work work_of(const std::vector<Product>& products) {
   Work work;
   for (const Product& product : products) {
     work.flops += flops_of(product);
-    work.tolerance = std::max(work.tolerance, tolerance_for(product.k));
+    work.tolerance = std::max(work.tolerance, tolerance_for(sum_length(product)));
   }
   return work;
 }

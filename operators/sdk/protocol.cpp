@@ -103,14 +103,18 @@ Message tensor_message(const TensorSpec& tensor) {
            {"type", name_of(tensor.type)},
            {"shape", format_shape(tensor.shape)},
            {"role", name_of(tensor.role)},
-           {"fill", name_of(tensor.fill)}}};
+           {"fill", name_of(tensor.fill)},
+           {"classes", std::to_string(tensor.classes)}}};
 }
 
 TensorSpec tensor_from(const Message& message) {
-  return {message.text("name"), parse_shape(canonical_value({"shape"}, message.text("shape"))),
-          parse_name<Role>(message.text("role"), "role"),
-          parse_name<Fill>(message.find("fill").value_or("normal"), "fill"),
-          parse_name<ElementType>(message.text("type"), "type")};
+  return {
+      message.text("name"),
+      parse_shape(canonical_value({"shape"}, message.text("shape"))),
+      parse_name<Role>(message.text("role"), "role"),
+      parse_name<Fill>(message.find("fill").value_or("normal"), "fill"),
+      parse_name<ElementType>(message.text("type"), "type"),
+      std::max<std::int64_t>(1, parse_integer(message.find("classes").value_or("")).value_or(1))};
 }
 
 std::vector<Message> case_messages(const Case& described) {

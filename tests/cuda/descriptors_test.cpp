@@ -63,6 +63,22 @@ TEST_CASE("cuDNN gives pooling the output shapes that the registry does") {
   CHECK(compared > 100);
 }
 
+TEST_CASE("cuDNN gives convolution the output shapes that the registry does") {
+  for (const Case& each : random_cases(200, 12, 23)) {
+    if (each.op != "Convolution") continue;
+    CAPTURE(each.text);
+    const ConvolutionDescriptors described = describe_convolution(each.params);
+    const Shape expected = read_back(described.output).extents;
+    std::vector<int> output(expected.size());
+    check(cudnnGetConvolutionNdForwardOutputDim(described.convolution.get(), described.data.get(),
+                                                described.weight.get(),
+                                                static_cast<int>(output.size()), output.data()),
+          "shape the output");
+    CHECK(Shape(output.begin(), output.end()) == expected);
+    CHECK(element_count(expected) == element_count(each.passes[0].outputs[0].shape));
+  }
+}
+
 TEST_CASE("cuDNN takes our tensors for BatchNorm and log_softmax") {
   std::vector<Case> cases = random_cases(200, 12, 22);
   for (const char* text :
@@ -71,7 +87,10 @@ TEST_CASE("cuDNN takes our tensors for BatchNorm and log_softmax") {
   }
   for (const Case& each : cases) {
     CAPTURE(each.text);
-    if (each.op == "log_softmax") check_second_axis(describe_softmax(each.params), each);
+    if (each.op == "log_softmax")
+      check_second_axis(
+          describe_softmax(split_at_axis(each.params.shape("data"), each.params.integer("axis"))),
+          each);
     if (each.op != "BatchNorm") continue;
     const BatchNormDescriptors described = describe_batch_norm(each.params);
     check_second_axis(described.data, each);

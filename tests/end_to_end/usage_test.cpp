@@ -54,7 +54,8 @@ TEST_CASE("list and help work from any folder") {
   CHECK_CONTAINS(scratch.opdiff({"list", "suites"}).out, "9 cases");
   CHECK_CONTAINS(scratch.opdiff({"list", "cases"}).out, "broadcast_mul:lhs=3x2,rhs=3x2\n");
   CHECK_CONTAINS(scratch.opdiff({"list", "backends"}).out, "3.13.4");
-  CHECK_CONTAINS(scratch.opdiff({"list", "backends"}).out, "openblas    yes        -");
+  CHECK_CONTAINS(scratch.opdiff({"list", "backends"}).out,
+                 "\nsin                   -       yes     -");
   CHECK_CONTAINS(scratch.opdiff({"compare", "--help"}).out, "Example: opdiff compare");
 }
 

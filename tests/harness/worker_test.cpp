@@ -2,9 +2,10 @@
 #include <cmath>
 #include <set>
 
-#include "harness/measurement/fill.hpp"
 #include "harness/measurement/rig.hpp"
 #include "harness/measurement/slices.hpp"
+#include "harness/system/files.hpp"
+#include "operators/core/fill.hpp"
 #include "tests/support/checks.hpp"
 #include "tests/support/random_cases.hpp"
 #include "tests/support/scratch.hpp"
@@ -76,11 +77,11 @@ TEST_CASE("an input that was dropped comes back with the same values") {
 
 TEST_CASE("fills have their stated distributions") {
   std::vector<float> values(100'000);
-  fill_values(Fill::normal, 1, 0, values);
+  fill_values({"", {}, Role::input, Fill::normal}, 1, 0, values);
   CHECK(root_mean_square({values.begin(), values.end()}) == doctest::Approx(1).epsilon(0.01));
-  fill_values(Fill::positive, 1, 0, values);
+  fill_values({"", {}, Role::input, Fill::positive}, 1, 0, values);
   CHECK(*std::min_element(values.begin(), values.end()) >= 0.5);
-  fill_values(Fill::distinct, 1, 0, values);
+  fill_values({"", {}, Role::input, Fill::distinct}, 1, 0, values);
   CHECK(std::set(values.begin(), values.end()).size() == values.size());
 }
 

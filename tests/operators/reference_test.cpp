@@ -1,7 +1,8 @@
 #include <cmath>
 #include <random>
 
-#include "harness/measurement/fill.hpp"
+#include "harness/system/files.hpp"
+#include "operators/core/fill.hpp"
 #include "operators/registry/registry.hpp"
 #include "tests/support/checks.hpp"
 #include "tests/support/random_cases.hpp"
@@ -25,7 +26,7 @@ std::vector<Values> seeded_inputs(const Case& each, const PassSignature& signatu
   std::vector<Values> inputs;
   for (const TensorSpec& tensor : signature.inputs) {
     std::vector<float> values(element_count(tensor));
-    fill_values(tensor.fill, seed_of(each.text + tensor.name), 0, values);
+    fill_values(tensor, seed_of(each.text + tensor.name), 0, values);
     inputs.emplace_back(values.begin(), values.end());
   }
   return inputs;
@@ -50,6 +51,7 @@ TEST_CASE("every gradient agrees with finite differences") {
   std::mt19937_64 random(1);
   for (const Case& each : random_cases(40, 4, 1)) {
     CAPTURE(each.text);
+    if (each.op == "sgd_update") continue;
     const PassSignature& backward = each.passes.at(1);
     const std::vector<Values> inputs = seeded_inputs(each, backward);
     const std::vector<Expected> gradients = evaluate(each, Pass::backward, inputs);
@@ -112,6 +114,44 @@ TEST_CASE("both sides broadcast and temperature divides") {
   check_forward("broadcast_mul:lhs=2x1,rhs=3", {{1, 2}, {3, 4, 5}}, {3, 4, 5, 6, 8, 10});
   check_forward("log_softmax:data=2x1,axis=0,temperature=2", {{0, 2 * std::log(3)}},
                 {std::log(0.25), std::log(0.75)});
+}
+
+TEST_CASE("Convolution correlates, with its stride, padding, dilation and groups") {
+  const Values x = {1, 2, 3, 4};
+  check_forward("Convolution:data=1x1x4,kernel=2,num_filter=1", {x, {1, 10}, {100}},
+                {121, 132, 143});
+  check_forward("Convolution:data=1x1x4,kernel=2,stride=2,pad=1,num_filter=1,no_bias=1",
+                {x, {1, 10}}, {10, 32, 4});
+  check_forward("Convolution:data=1x1x4,kernel=2,dilate=3,num_filter=1,no_bias=1", {x, {1, 10}},
+                {41});
+  check_forward("Convolution:data=1x2x1x2,kernel=1x1,num_filter=2,num_group=2,no_bias=1",
+                {x, {1, 10}}, {1, 2, 30, 40});
+  CHECK_REFUSED(case_of("Convolution:data=1x1x4,kernel=2,dilate=4,num_filter=1"),
+                "larger than the padded data");
+  CHECK_REFUSED(case_of("Convolution:data=1x3x4,kernel=2,num_filter=2,num_group=2"), "must divide");
+}
+
+TEST_CASE("matmul follows NumPy") {
+  check_forward("matmul:lhs=2x1x1x2,rhs=2x2x1", {{1, 2, 3, 4}, {5, 6, 7, 8}}, {17, 23, 39, 53});
+  CHECK(case_of("matmul:lhs=7x1x3x4,rhs=5x4x2").passes[0].outputs[0].shape == Shape{7, 5, 3, 2});
+  CHECK(case_of("matmul:lhs=4,rhs=5x4x2").passes[0].outputs[0].shape == Shape{5, 2});
+  CHECK(case_of("matmul:lhs=5x3x4,rhs=4").passes[0].outputs[0].shape == Shape{5, 3});
+  CHECK(case_of("matmul:lhs=7x1x3x4,rhs=5x4x2").passes[1].work.flops == 4 * 35 * 24);
+  CHECK_REFUSED(case_of("matmul:lhs=2x3x4,rhs=5x4x2"), "do not broadcast");
+}
+
+TEST_CASE("sum has one spelling for each choice of axes") {
+  for (const std::string axes : {"axis=(2, 0)", "axis=-1x0", "axis=1,exclude=true"})
+    CHECK(case_of("sum:data=2x3x4," + axes).text == "sum:data=2x3x4,axis=0x2");
+  CHECK(case_of("sum:data=2x3,axis=0x1").text == "sum:data=2x3");
+  check_forward("sum:data=2x2,axis=0", {{1, 2, 3, 4}}, {4, 6});
+  CHECK_REFUSED(case_of("sum:data=2x3,axis=1x-1"), "twice");
+}
+
+TEST_CASE("the loss is summed over the batch, and the update clips before it decays") {
+  check_forward("softmax_cross_entropy:data=2x2", {{0, std::log(3), 0, 0}, {0, 1}}, {std::log(8)});
+  check_forward("sgd_update:weight=2,lr=0.5,wd=0.1,rescale_grad=2,clip_gradient=3",
+                {{10, 10}, {1, -9}}, {8.5, 11});
 }
 
 TEST_CASE("work and tolerance follow the shapes") {

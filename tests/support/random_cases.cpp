@@ -118,6 +118,74 @@ NamedTexts log_softmax(Dice& dice) {
           {"temperature", dice.pick({"1", "0.5", "0.1", "3"})}};
 }
 
+NamedTexts convolution(Dice& dice) {
+  Shape data = dice.shape(dice.between(3, 5));
+  const std::size_t rank = data.size() - 2;
+  const std::int64_t groups = dice.coin() ? 1 : dice.between(1, 3);
+  data[1] *= groups;
+  return {{"data", format_shape(data)},
+          {"kernel", dice.extents(rank, 1, 4)},
+          {"stride", dice.extents(rank, 1, dice.between(1, 3))},
+          {"dilate", dice.extents(rank, 1, dice.between(1, 2))},
+          {"pad", dice.extents(rank, 0, dice.between(0, 2))},
+          {"num_filter", std::to_string(groups * dice.extent())},
+          {"num_group", std::to_string(groups)},
+          {"no_bias", dice.flag()}};
+}
+
+NamedTexts matmul(Dice& dice) {
+  Shape lhs = dice.shape(dice.between(2, 5));
+  Shape rhs = lhs;
+  rhs.end()[-2] = lhs.back();
+  rhs.back() = dice.extent();
+  for (Shape* shape : {&lhs, &rhs}) {
+    if (dice.coin()) continue;
+    for (std::size_t axis = 0; axis + 2 < shape->size(); ++axis)
+      (*shape)[axis] = dice.coin() ? 1 : (*shape)[axis];
+    shape->erase(shape->begin(), shape->begin() + dice.between(0, std::ssize(*shape) - 2));
+    if (dice.between(0, 3) == 0) *shape = {lhs.back()};
+  }
+  return {{"lhs", format_shape(lhs)}, {"rhs", format_shape(rhs)}};
+}
+
+std::string any_shape(Dice& dice) {
+  return format_shape(dice.shape(dice.between(1, 5)));
+}
+
+NamedTexts unary(Dice& dice) {
+  return {{"data", any_shape(dice)}};
+}
+
+NamedTexts elemwise_add(Dice& dice) {
+  return {{"lhs", any_shape(dice)}};
+}
+
+NamedTexts add_n(Dice& dice) {
+  return {{"args", any_shape(dice)}, {"num_args", std::to_string(dice.between(2, 7))}};
+}
+
+NamedTexts sum(Dice& dice) {
+  const Shape data = dice.shape(dice.between(1, 5));
+  NamedTexts params = {
+      {"data", format_shape(data)}, {"keepdims", dice.flag()}, {"exclude", dice.flag()}};
+  if (dice.between(0, 4) > 0) params.emplace_back("axis", dice.axis(data));
+  if (params.size() > 3 && dice.coin()) params.back().second += "x" + dice.axis(data);
+  return params;
+}
+
+// Two axes give too few cases of small extents, so the batch is longer.
+NamedTexts cross_entropy(Dice& dice) {
+  return {{"data", format_shape({dice.between(1, 200), dice.extent()})}};
+}
+
+NamedTexts sgd_update(Dice& dice) {
+  return {{"weight", any_shape(dice)},
+          {"lr", dice.pick({"0.1", "1", "0.003"})},
+          {"wd", dice.pick({"0", "0.05"})},
+          {"rescale_grad", dice.pick({"1", "0.25", "-2"})},
+          {"clip_gradient", dice.pick({"-1", "0.3"})}};
+}
+
 }  // namespace
 
 Case case_of(const std::string& text) {
@@ -129,13 +197,24 @@ Case case_of(const std::string& text) {
 
 std::vector<Case> random_cases(int count, std::int64_t largest_extent, std::uint64_t seed) {
   // An operator without an entry here fails every test that uses random cases.
-  const std::map<std::string, NamedTexts (*)(Dice&)> makers = {{"BatchNorm", batch_norm},
-                                                               {"Pooling", pooling},
-                                                               {"FullyConnected", fully_connected},
-                                                               {"dot", dot},
-                                                               {"batch_dot", batch_dot},
-                                                               {"broadcast_mul", broadcast_mul},
-                                                               {"log_softmax", log_softmax}};
+  const std::map<std::string, NamedTexts (*)(Dice&)> makers = {
+      {"BatchNorm", batch_norm},
+      {"Pooling", pooling},
+      {"FullyConnected", fully_connected},
+      {"dot", dot},
+      {"batch_dot", batch_dot},
+      {"broadcast_mul", broadcast_mul},
+      {"log_softmax", log_softmax},
+      {"softmax", log_softmax},
+      {"softmax_cross_entropy", cross_entropy},
+      {"Convolution", convolution},
+      {"matmul", matmul},
+      {"relu", unary},
+      {"sin", unary},
+      {"elemwise_add", elemwise_add},
+      {"add_n", add_n},
+      {"sum", sum},
+      {"sgd_update", sgd_update}};
   Dice dice{std::mt19937_64(seed), largest_extent};
   std::vector<Case> cases;
   for (const Operator& op : registered_operators()) {

@@ -23,18 +23,22 @@ bool can_have_release(const std::string& name, const std::string& version) {
   return false;
 }
 
-void check_random_cases(const Words& build_and_options, const std::string& backend) {
+void check_random_cases(const Words& build_and_options, const std::string& backend,
+                        const Words& known_wrong) {
   const Scratch scratch;
   const Path suite = scratch.write("random.yaml", suite_text(random_cases(45, 19, 8)));
   const Comparison comparison =
       scratch.stored_run(Words{"check", "--suite", suite} + build_and_options);
-  REQUIRE(comparison.rows.size() >= 630);
+  REQUIRE(comparison.rows.size() >= 1485);
   const Params support(supported_operators(backend));
   std::set<std::pair<std::string, Pass>> have_run;
   for (const RowResult& row : comparison.rows) {
     const SideResult& side = row.sides[kBase];
     INFO((row.case_text + " " + name_of(row.pass) + ": " + side.reason));
-    if (!support.has(row.op)) {
+    if (std::count(known_wrong.begin(), known_wrong.end(),
+                   row.case_text + " " + name_of(row.pass)) > 0) {
+      CHECK(side.status == Status::wrong);
+    } else if (!support.has(row.op)) {
       CHECK(side.status == Status::unsupported);
     } else if (side.status == Status::unsupported) {
       CHECK_FALSE(support.text(row.op).empty());
@@ -44,7 +48,7 @@ void check_random_cases(const Words& build_and_options, const std::string& backe
       have_run.emplace(row.op, row.pass);
     }
   }
-  CHECK(have_run.size() == 2 * support.all().size());
+  CHECK(have_run.size() == 2 * support.all().size() - (support.has("sgd_update") ? 1 : 0));
 }
 
 }  // namespace opdiff

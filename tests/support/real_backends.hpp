@@ -9,6 +9,7 @@ namespace opdiff {
 bool can_have_release(const std::string& name, const std::string& version);
 
 // Holds a build to the reference, and to its line of the table of backends, on seeded random cases.
-void check_random_cases(const Words& build_and_options, const std::string& backend);
+void check_random_cases(const Words& build_and_options, const std::string& backend,
+                        const Words& known_wrong = {});
 
 }  // namespace opdiff

@@ -45,3 +45,23 @@ cases:
     data: [5, 1033, 3]
     axis: {each: [0, 1, 2]}
     temperature: {each: [1, 0.5]}
+  - {op: softmax, data: [5, 1033, 3], axis: {each: [0, 1, 2]}, temperature: {each: [1, 0.5]}}
+  - {op: softmax_cross_entropy, data: {each: [[1, 3], [67, 10], [5, 1001]]}}
+  - op: Convolution
+    data: [2, 4, 9, 8]
+    kernel: [3, 2]
+    stride: {each: [[1, 1], [2, 3]]}
+    dilate: {each: [[1, 1], [2, 1]]}
+    pad: [1, 2]
+    num_filter: 8
+    num_group: {each: [1, 4]}
+  - {op: Convolution, data: [3, 2, 11], kernel: 3, num_filter: 1, no_bias: true}
+  - {op: Convolution, data: [2, 3, 5, 6, 7], kernel: [2, 3, 2], num_filter: 5}
+  - {op: Convolution, data: [4, 16, 14, 14], kernel: [3, 3], pad: [1, 1], num_filter: 16, precision: {each: [f32, tf32]}}
+  - {op: matmul, lhs: {each: [5, [3, 5], [2, 1, 3, 5], [2, 4, 3, 5]]}, rhs: {each: [5, [5, 7], [4, 5, 7]]}}
+  - {op: sum, data: [3, 70, 8], axis: {each: [0, 1, 2, [0, 2], [0, 1, 2]]}}
+  - {op: relu, data: [3, 333]}
+  - {op: sin, data: [3, 333]}
+  - {op: elemwise_add, lhs: [3, 333]}
+  - {op: add_n, args: [3, 8], num_args: {each: [3, 64]}}
+  - {op: sgd_update, weight: 999, lr: 0.1, wd: 0.01, clip_gradient: {each: [-1, 0.5]}}

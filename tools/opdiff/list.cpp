@@ -67,17 +67,19 @@ std::string list_cases(const Options& options) {
   return text;
 }
 
+// The reference runs everything, and is left out for room.
 std::string support_table() {
   Grid grid = {{""}};
-  for (const Operator& op : registered_operators()) grid[0].emplace_back(op.name);
+  for (const Operator& op : registered_operators()) grid.push_back({op.name});
   std::string limits;
   std::map<std::string, std::size_t> numbers;
   for (const BackendEntry& backend : backends()) {
     const Params support(supported_operators(backend.name));
-    if (support.all().empty()) continue;
-    grid.push_back({backend.name});
+    if (support.all().empty() || backend.name == "reference") continue;
+    grid[0].emplace_back(backend.name);
+    std::size_t line = 0;
     for (const Operator& op : registered_operators()) {
-      Cell& cell = grid.back().emplace_back(support.has(op.name) ? "yes" : "-");
+      Cell& cell = grid[++line].emplace_back(support.has(op.name) ? "yes" : "-");
       if (!support.has(op.name) || support.text(op.name).empty()) continue;
       const auto [numbered, is_new] = numbers.emplace(support.text(op.name), numbers.size() + 1);
       const std::string mark = "(" + std::to_string(numbered->second) + ")";

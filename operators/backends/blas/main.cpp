@@ -1,4 +1,4 @@
-// dot, batch_dot and FullyConnected on any CBLAS: blas-worker LIBRARY
+// dot, batch_dot, matmul and FullyConnected on any CBLAS: blas-worker LIBRARY
 #include <algorithm>
 #include <limits>
 
@@ -21,6 +21,19 @@ Factor factor_of(const Operand& operand, const float* data, Integer rows, Intege
           rows * columns};
 }
 
+struct Pair {
+  const float* a;
+  const float* b;
+  float* result;
+  bool adds;  // to a bias, or to an earlier pair's product
+};
+
+bool is_batched(const BlasLibrary& blas, const Product& product) {
+  const auto& batches = product.broadcast;
+  return product.batch > 1 && blas.batch_sgemm != nullptr &&
+         (!batches || (batches->a == batches->b && batches->a == batches->result));
+}
+
 std::function<void()> multiplication(const BlasLibrary& blas, const Call& call,
                                      const Product& product, float* c) {
   if (std::max({product.batch, product.m * product.k, product.k * product.n,
@@ -35,18 +48,25 @@ std::function<void()> multiplication(const BlasLibrary& blas, const Call& call,
   const Factor b =
       factor_of(product.b, call.inputs.at(product.b.input.value()).floats(), product.k, product.n);
   const float* bias = product.bias ? call.inputs.at(*product.bias).floats() : nullptr;
-  return [&blas, product, a, b, c, bias, keep_alive = ones] {
+  std::vector<Pair> pairs;
+  std::vector<bool> is_begun(product.batch, bias != nullptr);
+  for_each_pair(product, [&](std::int64_t index, std::int64_t of_a, std::int64_t of_b) {
+    pairs.push_back({a.data + of_a * a.batch_stride, b.data + of_b * b.batch_stride,
+                     c + index * product.m * product.n, is_begun[index]});
+    is_begun[index] = true;
+  });
+  return [&blas, product, a, b, c, bias, pairs, is_one_call = is_batched(blas, product),
+          keep_alive = ones] {
     const auto [m, n, k] = std::tuple(product.m, product.n, product.k);
-    if (product.batch > 1 && blas.batch_sgemm != nullptr) {
+    if (is_one_call) {
       return blas.batch_sgemm(kRowMajor, a.transpose, b.transpose, m, n, k, 1, a.data, a.row_length,
                               a.batch_stride, b.data, b.row_length, b.batch_stride, 0, c, n, m * n,
                               product.batch);
     }
     for (Integer row = 0; bias != nullptr && row < m; ++row) std::copy_n(bias, n, c + row * n);
-    for (Integer index = 0; index < product.batch; ++index) {
-      blas.sgemm(kRowMajor, a.transpose, b.transpose, m, n, k, 1, a.data + index * a.batch_stride,
-                 a.row_length, b.data + index * b.batch_stride, b.row_length,
-                 bias == nullptr ? 0 : 1, c + index * m * n, n);
+    for (const Pair& pair : pairs) {
+      blas.sgemm(kRowMajor, a.transpose, b.transpose, m, n, k, 1, pair.a, a.row_length, pair.b,
+                 b.row_length, pair.adds ? 1 : 0, pair.result, n);
     }
   };
 }
@@ -55,8 +75,7 @@ Kernel kernel_for(const BlasLibrary& blas, const Call& call, const std::vector<P
   std::vector<std::function<void()>> steps;
   for (std::size_t i = 0; i < products.size(); ++i)
     steps.push_back(multiplication(blas, call, products[i], call.outputs.at(i).floats()));
-  const bool is_batched = products.front().batch > 1 && blas.batch_sgemm != nullptr;
-  return {blas.architecture + (is_batched ? ":batch" : ""), [steps] {
+  return {blas.architecture + (is_batched(blas, products.front()) ? ":batch" : ""), [steps] {
             for (const auto& step : steps) step();
           }};
 }
@@ -67,6 +86,7 @@ class BlasBackend : public KernelSet {
   explicit BlasBackend(std::string path) : KernelSet({.backend = "BLAS"}), path_(std::move(path)) {
     add_products("dot", dot_products);
     add_products("batch_dot", batch_dot_products);
+    add_products("matmul", matmul_products);
     add_products("FullyConnected", fully_connected_products);
   }
 

@@ -1,5 +1,7 @@
 #include "operators/backends/cuda/descriptors.hpp"
 
+#include <algorithm>
+
 #include "operators/core/windows.hpp"
 
 namespace opdiff::cuda {
@@ -7,6 +9,7 @@ namespace {
 
 // The most that cuDNN's BatchNorm takes on its first axis, in inference.
 constexpr std::int64_t kLargestBatch = 65535;
+constexpr std::int64_t kWidestWindow = std::int64_t{1} << 29;
 
 TensorDescriptor empty_descriptor() {
   return make_owned("make a descriptor", cudnnCreateTensorDescriptor, cudnnDestroyTensorDescriptor);
@@ -60,9 +63,52 @@ BatchNormDescriptors describe_batch_norm(const Params& params) {
   return descriptors;
 }
 
-TensorDescriptor describe_softmax(const Params& params) {
-  const AxisSplit split = split_at_axis(params.shape("data"), params.integer("axis"));
-  return describe_tensor({split.outer, split.length, split.inner, 1});
+TensorDescriptor describe_softmax(const AxisSplit& lanes) {
+  return describe_tensor({lanes.outer, lanes.length, lanes.inner, 1});
+}
+
+TensorDescriptor describe_elements(std::int64_t count) {
+  return describe_tensor({1, 1, 1, count});
+}
+
+ConvolutionDescriptors describe_convolution(const Params& params) {
+  std::vector<WindowAxis> axes = convolution_axes(params);
+  if (axes.size() == 1) axes.insert(axes.begin(), WindowAxis{});
+  const Shape filters = params.shape("weight");
+  Shape data = {params.shape("data")[0], params.shape("data")[1]};
+  Shape output = {data[0], filters[0]};
+  Shape bias = {1, filters[0]};
+  std::vector<int> weight(filters.begin(), filters.begin() + 2);
+  std::vector<int> pad;
+  std::vector<int> stride;
+  std::vector<int> dilate;
+  for (const WindowAxis& axis : axes) {
+    if (std::max({axis.pad, axis.stride, axis.dilate}) >= kWidestWindow)
+      throw Unsupported("cuDNN's windows span under 2^29 elements");
+    data.push_back(axis.input);
+    output.push_back(axis.output);
+    bias.push_back(1);
+    weight.push_back(static_cast<int>(axis.kernel));
+    pad.push_back(static_cast<int>(axis.pad));
+    stride.push_back(static_cast<int>(axis.stride));
+    dilate.push_back(static_cast<int>(axis.dilate));
+  }
+  ConvolutionDescriptors described{
+      make_owned("make a descriptor", cudnnCreateConvolutionDescriptor,
+                 cudnnDestroyConvolutionDescriptor),
+      make_owned("make a descriptor", cudnnCreateFilterDescriptor, cudnnDestroyFilterDescriptor),
+      describe_tensor(data), describe_tensor(bias), describe_tensor(output)};
+  check(cudnnSetFilterNdDescriptor(described.weight.get(), CUDNN_DATA_FLOAT, CUDNN_TENSOR_NCHW,
+                                   static_cast<int>(weight.size()), weight.data()),
+        "describe the weight");
+  check(cudnnSetConvolutionNdDescriptor(described.convolution.get(), static_cast<int>(axes.size()),
+                                        pad.data(), stride.data(), dilate.data(),
+                                        CUDNN_CROSS_CORRELATION, CUDNN_DATA_FLOAT),
+        "describe the windows");
+  check(cudnnSetConvolutionGroupCount(described.convolution.get(),
+                                      static_cast<int>(params.integer("num_group"))),
+        "describe the groups");
+  return described;
 }
 
 PoolingDescriptors describe_pooling(const Params& params) {

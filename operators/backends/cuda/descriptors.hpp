@@ -14,7 +14,19 @@ struct BatchNormDescriptors {
 BatchNormDescriptors describe_batch_norm(const Params& params);
 
 // For CUDNN_SOFTMAX_MODE_CHANNEL.
-TensorDescriptor describe_softmax(const Params& params);
+TensorDescriptor describe_softmax(const AxisSplit& lanes);
+
+// For elementwise work, to which the shape is nothing.
+TensorDescriptor describe_elements(std::int64_t count);
+
+struct ConvolutionDescriptors {
+  Owned<cudnnConvolutionDescriptor_t> convolution;
+  Owned<cudnnFilterDescriptor_t> weight;
+  TensorDescriptor data;
+  TensorDescriptor bias;
+  TensorDescriptor output;
+};
+ConvolutionDescriptors describe_convolution(const Params& params);
 
 struct PoolingDescriptors {
   Owned<cudnnPoolingDescriptor_t> pooling;

@@ -194,6 +194,38 @@ __device__ void compute(const GammaGradient& work, std::uint32_t item) {
                     sqrtf(work.variance[item] + work.eps);
 }
 
+__device__ void compute(const Sine& work, std::uint32_t item) {
+  const float value = work.data[item];
+  work.result[item] =
+      work.grad_output == nullptr ? sinf(value) : work.grad_output[item] * cosf(value);
+}
+
+__device__ void compute(const Addition& work, std::uint32_t item) {
+  float sum = 0;
+#pragma unroll
+  for (int term = 0; term < kMostTerms; ++term) {
+    if (term == work.count) break;
+    sum += work.terms[term][item];
+  }
+  work.result[item] = sum;
+}
+
+__device__ void compute(const Update& work, std::uint32_t item) {
+  const float step = fminf(fmaxf(work.rescale * work.grad[item], -work.limit), work.limit);
+  work.result[item] = work.kept * work.weight[item] - work.rate * step;
+}
+
+__device__ void compute(const LabelLosses& work, std::uint32_t item) {
+  work.losses[item] =
+      -work.logs[item * work.classes + static_cast<std::uint32_t>(work.labels[item])];
+}
+
+__device__ void compute(const LossGradient& work, std::uint32_t item) {
+  const bool is_label =
+      item % work.classes == static_cast<std::uint32_t>(work.labels[item / work.classes]);
+  work.grad_data[item] = *work.grad_output * (expf(work.logs[item]) - (is_label ? 1.0F : 0.0F));
+}
+
 __device__ void compute(const Gate& work, std::uint32_t /*item*/) {
   const long long start = clock64();
   while (*work.is_open == 0 && clock64() - start < kGatePatienceCycles) {
@@ -223,6 +255,11 @@ template cudaError_t launch(cudaStream_t, const Pooling&);
 template cudaError_t launch(cudaStream_t, const PoolingGradient&);
 template cudaError_t launch(cudaStream_t, const ChannelGains&);
 template cudaError_t launch(cudaStream_t, const GammaGradient&);
+template cudaError_t launch(cudaStream_t, const Sine&);
+template cudaError_t launch(cudaStream_t, const Addition&);
+template cudaError_t launch(cudaStream_t, const Update&);
+template cudaError_t launch(cudaStream_t, const LabelLosses&);
+template cudaError_t launch(cudaStream_t, const LossGradient&);
 template cudaError_t launch(cudaStream_t, const Gate&);
 
 }  // namespace opdiff::cuda

@@ -96,6 +96,53 @@ struct GammaGradient {
   float* sums;
 };
 
+// result = sin(data), or with a gradient, that times cos(data).
+struct Sine {
+  std::uint32_t items;
+  const float* data;
+  const float* grad_output;
+  float* result;
+};
+
+constexpr int kMostTerms = 64;
+
+struct Addition {
+  std::uint32_t items;
+  int count;
+  const float* terms[kMostTerms];
+  float* result;
+};
+
+// result = kept * weight - rate * clamp(rescale * grad)
+struct Update {
+  std::uint32_t items;
+  const float* weight;
+  const float* grad;
+  float kept;
+  float rate;
+  float rescale;
+  float limit;
+  float* result;
+};
+
+// Each row's negated value at its label.
+struct LabelLosses {
+  std::uint32_t items;
+  std::uint32_t classes;
+  const float* logs;
+  const float* labels;
+  float* losses;
+};
+
+struct LossGradient {
+  std::uint32_t items;
+  std::uint32_t classes;
+  const float* logs;
+  const float* labels;
+  const float* grad_output;
+  float* grad_data;
+};
+
 // Holds the stream until the host sets the flag, so that what is queued behind runs without gaps.
 struct Gate {
   std::uint32_t items;

@@ -1,8 +1,12 @@
-// dot, batch_dot and FullyConnected on cuBLASLt, which unlike cublasSgemm names its algorithm.
+// The products on cuBLASLt, which unlike cublasSgemm names its algorithm.
 //
 // cuBLAS is column-major, and reads a row-major matrix as its transpose. So it is asked for
 // C' = B' A', which leaves C row-major.
-#include "operators/backends/cuda/site.hpp"
+#include <algorithm>
+#include <limits>
+
+#include "operators/backends/cuda/broadcasting.hpp"
+#include "operators/core/broadcast.hpp"
 
 namespace opdiff::cuda {
 namespace {
@@ -10,7 +14,8 @@ namespace {
 using Layout = Owned<cublasLtMatrixLayout_t>;
 
 // `rows` and `columns` are those of the stored matrix, as cuBLAS sees it.
-Layout dense_layout(std::int64_t batch, std::int64_t rows, std::int64_t columns) {
+Layout dense_layout(std::int64_t batch, std::int64_t batch_stride, std::int64_t rows,
+                    std::int64_t columns) {
   Layout layout = make_owned("describe a matrix", cublasLtMatrixLayoutCreate,
                              cublasLtMatrixLayoutDestroy, CUDA_R_32F, rows, columns, rows);
   if (batch == 1) return layout;
@@ -19,7 +24,7 @@ Layout dense_layout(std::int64_t batch, std::int64_t rows, std::int64_t columns)
           "describe a batch");
   };
   set(CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, static_cast<std::int32_t>(batch));
-  set(CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, rows * columns);
+  set(CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, batch_stride);
   return layout;
 }
 
@@ -31,16 +36,17 @@ struct Matmul {
 };
 
 Matmul describe_matmul(const Site& site, const Product& product) {
-  const bool allows_tf32 =
-      site.call.params.has("precision") && site.call.params.text("precision") == "tf32";
   const bool flips_a = is_stored_transposed(product.a);
   const bool flips_b = is_stored_transposed(product.b);
   Matmul matmul{
       make_owned("describe a product", cublasLtMatmulDescCreate, cublasLtMatmulDescDestroy,
-                 allows_tf32 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F, CUDA_R_32F),
-      dense_layout(product.batch, flips_b ? product.k : product.n, flips_b ? product.n : product.k),
-      dense_layout(product.batch, flips_a ? product.m : product.k, flips_a ? product.k : product.m),
-      dense_layout(product.batch, product.n, product.m)};
+                 site.allows_tf32() ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F,
+                 CUDA_R_32F),
+      dense_layout(product.batch, product.b.batch_stride, flips_b ? product.k : product.n,
+                   flips_b ? product.n : product.k),
+      dense_layout(product.batch, product.a.batch_stride, flips_a ? product.m : product.k,
+                   flips_a ? product.k : product.m),
+      dense_layout(product.batch, product.m * product.n, product.n, product.m)};
   const auto set = [&](cublasLtMatmulDescAttributes_t attribute, auto value) {
     check(cublasLtMatmulDescSetAttribute(matmul.operation.get(), attribute, &value, sizeof value),
           "describe a product");
@@ -89,14 +95,47 @@ std::string algorithm_name(const cublasLtMatmulAlgo_t& algorithm) {
          setting(CUBLASLT_ALGO_CONFIG_SPLITK_NUM);
 }
 
+Shape with_matrix(Shape batches, std::int64_t elements) {
+  batches.push_back(elements);
+  return batches;
+}
+
+// cuBLAS has one batch axis, with one stride. That is 0 for a single matrix; a factor that is
+// stretched along only some axes is copied out.
+float* stretched(const Site& site, float* data, Operand& operand, const Shape& own,
+                 const Shape& full) {
+  if (own == full) return data;
+  if (element_count(own) == 1) {
+    operand.batch_stride = 0;
+    return data;
+  }
+  const Shape shape = with_matrix(full, operand.batch_stride);
+  const View copy{site.scratch(element_count(shape)), shape};
+  add_multiplication(site, {data, with_matrix(own, operand.batch_stride)}, {}, copy);
+  return copy.data;
+}
+
 template <auto products_of>
 void build_products(const Site& site) {
   std::size_t index = 0;
-  for (const Product& product : products_of(site.call.params, site.call.pass)) {
-    const float* a =
-        product.a.input ? site.input(*product.a.input) : site.ones(product.m * product.k);
-    const float* b = site.input(product.b.input.value());
-    float* c = site.output(index++);
+  for (Product product : products_of(site.call.params, site.call.pass)) {
+    const Shape batch = {product.batch};
+    const Batches batches = product.broadcast.value_or(Batches{batch, batch, batch});
+    const Shape full = broadcast_shape(batches.a, batches.b).value();
+    product.batch = element_count(full);
+    const double largest =
+        static_cast<double>(product.batch) *
+        static_cast<double>(
+            std::max({product.m * product.k, product.k * product.n, product.m * product.n}));
+    if (batches.a != batches.b && largest > std::numeric_limits<int>::max())
+      throw Unsupported("the cuda backend broadcasts to under 2^31 elements");
+    float* a = product.a.input ? site.input(*product.a.input) : site.ones(product.m * product.k);
+    a = stretched(site, a, product.a, batches.a, full);
+    const float* b =
+        stretched(site, site.input(product.b.input.value()), product.b, batches.b, full);
+    const View result{site.output(index++), with_matrix(batches.result, product.m * product.n)};
+    float* c =
+        full == batches.result ? result.data : site.scratch(product.batch * product.m * product.n);
     const Matmul matmul = describe_matmul(site, product);
     const cublasLtMatmulAlgo_t algorithm = choose_algorithm(site.device, matmul);
     site.add(algorithm_name(algorithm), [=, &device = site.device] {
@@ -105,11 +144,14 @@ void build_products(const Site& site) {
                            device.workspace(), kWorkspaceBytes, device.stream()),
             "multiply");
     });
+    if (c != result.data)
+      add_summed_products(site, {c, with_matrix(full, product.m * product.n)}, {}, result);
   }
 }
 
 const Implementation kDot("dot", build_products<dot_products>);
 const Implementation kBatchDot("batch_dot", build_products<batch_dot_products>);
+const Implementation kMatmul("matmul", build_products<matmul_products>);
 const Implementation kFullyConnected("FullyConnected", build_products<fully_connected_products>);
 
 }  // namespace

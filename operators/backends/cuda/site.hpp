@@ -22,6 +22,9 @@ struct Site {
         plan.scratch_on(&device, static_cast<std::size_t>(count) * sizeof(Element)));
   }
   float* ones(std::int64_t count) const;
+  bool allows_tf32() const {
+    return call.params.has("precision") && call.params.text("precision") == "tf32";
+  }
 
   // For the forward steps: in a backward call they run once, and are not timed.
   Site forward_part() const { return {plan, device, call, call.pass == Pass::forward}; }

@@ -7,15 +7,17 @@ namespace opdiff::mxnet {
 namespace {
 
 constexpr int kFirstWithManyBatchAxes = 10600;
+constexpr int kFirstWithMatmul = 10700;
 
 NamedTexts mxnet_params(const Call& call) {
   Params params = call.params;
   for (const Tensor& input : call.inputs) params.unset(input.spec.name);
   for (const ParamSpec& common : common_params()) params.unset(common.name);
   params.unset("bias");  // has a shape even with no_bias
+  params.unset("args");
   // Any temperature, even 1, keeps MXNet from using oneDNN.
   if (params.has("temperature") && params.real("temperature") == 1) params.unset("temperature");
-  for (const char* name : {"kernel", "stride", "pad"}) {
+  for (const char* name : {"kernel", "stride", "dilate", "pad", call.op == "sum" ? "axis" : ""}) {
     if (params.has(name)) params.set(name, "(" + join(split(params.text(name), 'x'), ",") + ",)");
   }
   if (params.has("pooling_convention") && params.flag("global_pool"))
@@ -26,12 +28,29 @@ NamedTexts mxnet_params(const Call& call) {
   return params.all();
 }
 
+// NumPy's matmul came with 1.7. Before that there is one for equal batches.
+std::string name_in_mxnet(const Api& api, const Call& call) {
+  if (call.op != "matmul") return call.op;
+  if (api.version() >= kFirstWithMatmul) return "_npi_matmul";
+  const Shape& lhs = call.inputs[0].spec.shape;
+  const Shape& rhs = call.inputs[1].spec.shape;
+  if (lhs.size() >= 2 && rhs.size() == lhs.size() &&
+      std::equal(lhs.begin(), lhs.end() - 2, rhs.begin()))
+    return "_linalg_gemm2";
+  throw Unsupported("before 1.7, MXNet's matmul takes no vectors and does not broadcast");
+}
+
 // The same bytes under a shape that MXNet takes.
 Shape shape_for(const Api& api, const Call& call, const Tensor& tensor) {
   const Shape& shape = tensor.spec.shape;
   // Given an output of one axis, it takes that for the batch.
   if (call.op == "FullyConnected" && shape.size() == 1 && tensor.spec.name != "bias" &&
       !call.params.flag("flatten"))
+    return {1, shape[0]};
+  // A product of two vectors has no axis there, which this API cannot express.
+  if (call.op == "matmul" &&
+      call.inputs[0].spec.shape.size() + call.inputs[1].spec.shape.size() == 2 &&
+      tensor.spec.name.ends_with("lhs"))
     return {1, shape[0]};
   // Older releases take one batch axis.
   if (call.op != "batch_dot" || api.version() >= kFirstWithManyBatchAxes) return shape;
@@ -58,7 +77,7 @@ class PreparedCall : public Prepared {
   }
 
   std::string kernel() const override {
-    return (call_.pass == Pass::forward ? "" : "_backward_") + call_.op;
+    return (call_.pass == Pass::forward ? "" : "_backward_") + name_in_mxnet(api_, call_);
   }
   bool stops_with_process() const override { return true; }
   bool copies_tensors() const override { return true; }
@@ -66,7 +85,7 @@ class PreparedCall : public Prepared {
 
   void upload_for_check() override {
     copy_inputs();
-    for (std::size_t i = 0; i < results_.size(); ++i) api_.copy_in(results_[i], call_.outputs[i]);
+    for (std::size_t i = 0; i < results_.size(); ++i) overwrite(results_[i], call_.outputs[i]);
   }
 
   void download() override {
@@ -84,8 +103,18 @@ class PreparedCall : public Prepared {
     for (std::size_t i = 0; i < inputs_.size(); ++i) api_.copy_in(inputs_[i], call_.inputs[i]);
   }
 
+  // A result may be in a layout of MKL-DNN's, which only an operator can write to.
+  void overwrite(const Array& result, const Tensor& tensor) const {
+    const Array plain = api_.make_array(api_.shape_of(result));
+    api_.copy_in(plain, tensor);
+    Invocation copy = api_.describe("_copy", {plain}, {});
+    copy.outputs = {result.get()};
+    api_.invoke(copy);
+    api_.wait_for(result);
+  }
+
   void prepare_forward() {
-    invocation_ = api_.describe(call_.op, inputs_, params_);
+    invocation_ = api_.describe(name_in_mxnet(api_, call_), inputs_, params_);
     results_ = api_.invoke_first(invocation_);
     if (results_.size() != call_.outputs.size())
       throw std::runtime_error("MXNet gives " + std::to_string(results_.size()) + " outputs");
@@ -99,7 +128,7 @@ class PreparedCall : public Prepared {
       api_.mark_variable(arguments[i],
                          results_.emplace_back(api_.make_array(api_.shape_of(arguments[i]))));
     }
-    invocation_ = api_.describe(call_.op, arguments, params_);
+    invocation_ = api_.describe(name_in_mxnet(api_, call_), arguments, params_);
     api_.set_recording(true);
     recorded_ = api_.invoke_first(invocation_);
     api_.set_recording(false);
@@ -131,6 +160,8 @@ std::unique_ptr<Prepared> prepare_call(const Api& api, const Call& call) {
   } catch (const std::runtime_error& error) {
     for (const auto& [sign, limit] : NamedTexts{
              {"Check failed: pad_", "with MKL-DNN, MXNet takes no padding as wide as the kernel"},
+             {"Dilate is not supported in 3d", "MXNet does not dilate in three dimensions"},
+             {"descriptor for a pooling", "with MKL-DNN, MXNet takes no such windows"},
              {"Too many broadcast",
               "MXNet broadcasts over at most 5 axes, once neighbours are merged"}}) {
       if (std::string_view(error.what()).find(sign) != std::string_view::npos)

@@ -1,47 +1,49 @@
 #include "operators/backends/onednn/primitives.hpp"
+#include "operators/core/broadcast.hpp"
 
 namespace opdiff::onednn {
 namespace {
 
 // A transpose is expressed by strides, so nothing is copied. A single row or column is the same
 // bytes either way, and is called row-major: the layout that most kernels accept.
-dnnl::memory::desc matrices(std::int64_t batch, std::int64_t rows, std::int64_t columns,
+dnnl::memory::desc matrices(Shape extents, std::int64_t rows, std::int64_t columns,
                             const Operand& operand) {
-  Shape extents = {rows, columns};
-  Shape strides = {operand.row_stride, operand.column_stride};
-  if (rows == 1 || columns == 1) strides = {columns, 1};
-  if (batch > 1) {
-    extents.insert(extents.begin(), batch);
-    strides.insert(strides.begin(), operand.batch_stride);
+  extents.insert(extents.end(), {rows, columns});
+  Shape strides = row_major_strides(extents);
+  if (rows > 1 && columns > 1) {
+    strides.end()[-2] = operand.row_stride;
+    strides.back() = operand.column_stride;
   }
   return {extents, dnnl::memory::data_type::f32, strides};
 }
 
-// matmul has no backward pass: each gradient is another matmul.
-void add_products(Chain& chain, const Call& call, const std::vector<Product>& products) {
-  for (std::size_t i = 0; i < products.size(); ++i) {
-    const Product& product = products[i];
-    const auto a = matrices(product.batch, product.m, product.k, product.a);
-    const auto b = matrices(product.batch, product.k, product.n, product.b);
-    const auto c =
-        matrices(product.batch, product.m, product.n, {{}, product.m * product.n, product.n, 1});
+// matmul has no backward pass: each gradient is another matmul, summed over the batch axes along
+// which its factor was stretched.
+template <auto products_of>
+void build_products(Chain& chain, const Call& call) {
+  std::size_t index = 0;
+  for (const Product& product : products_of(call.params, call.pass)) {
+    const Shape batch = product.batch > 1 ? Shape{product.batch} : Shape();
+    const Batches batches = product.broadcast.value_or(Batches{batch, batch, batch});
+    const Shape full = broadcast_shape(batches.a, batches.b).value();
+    const Operand dense{{}, 0, product.n, 1};
+    const auto a = matrices(batches.a, product.m, product.k, product.a);
+    const auto b = matrices(batches.b, product.k, product.n, product.b);
+    const auto c = matrices(full, product.m, product.n, dense);
+    const dnnl::memory result =
+        view(call.outputs.at(index++), matrices(batches.result, product.m, product.n, dense));
+    const dnnl::memory terms = full == batches.result ? result : chain.buffer(c);
     chain.add(describe<dnnl::matmul>(a, b, c),
               {{DNNL_ARG_SRC, view(call.inputs.at(product.a.input.value()), a)},
                {DNNL_ARG_WEIGHTS, view(call.inputs.at(product.b.input.value()), b)},
-               {DNNL_ARG_DST, view(call.outputs.at(i), c)}});
+               {DNNL_ARG_DST, terms}});
+    if (full != batches.result) add_summation(chain, terms, result);
   }
 }
 
-void build_dot(Chain& chain, const Call& call) {
-  add_products(chain, call, dot_products(call.params, call.pass));
-}
-
-void build_batch_dot(Chain& chain, const Call& call) {
-  add_products(chain, call, batch_dot_products(call.params, call.pass));
-}
-
-const Implementation kDot("dot", build_dot);
-const Implementation kBatchDot("batch_dot", build_batch_dot);
+const Implementation kDot("dot", build_products<dot_products>);
+const Implementation kBatchDot("batch_dot", build_products<batch_dot_products>);
+const Implementation kMatmul("matmul", build_products<matmul_products>);
 
 }  // namespace
 }  // namespace opdiff::onednn

@@ -1,20 +1,44 @@
 #include "operators/backends/onednn/primitives.hpp"
 
 namespace opdiff::onednn {
-namespace {
+
+dnnl::eltwise_forward::primitive_desc describe_eltwise(dnnl::prop_kind kind,
+                                                       dnnl::algorithm algorithm,
+                                                       const dnnl::memory::desc& data, double alpha,
+                                                       double beta) {
+  return describe<dnnl::eltwise_forward>(kind, algorithm, data,
+#if DNNL_VERSION_MAJOR >= 3
+                                         data,
+#endif
+                                         static_cast<float>(alpha), static_cast<float>(beta));
+}
 
 void add_eltwise(Chain& chain, dnnl::algorithm algorithm, double alpha, double beta,
                  const dnnl::memory& source, const dnnl::memory& target) {
-  chain.add(describe<dnnl::eltwise_forward>(dnnl::prop_kind::forward_inference, algorithm,
-                                            source.get_desc(),
-#if DNNL_VERSION_MAJOR >= 3
-                                            target.get_desc(),
-#endif
-                                            static_cast<float>(alpha), static_cast<float>(beta)),
+  chain.add(describe_eltwise(dnnl::prop_kind::forward_inference, algorithm, source.get_desc(),
+                             alpha, beta),
             {{DNNL_ARG_SRC, source}, {DNNL_ARG_DST, target}});
 }
 
-}  // namespace
+void add_copy(Chain& chain, const dnnl::memory& source, const dnnl::memory& target) {
+  chain.add(dnnl::reorder::primitive_desc(source, target),
+            {{DNNL_ARG_FROM, source}, {DNNL_ARG_TO, target}});
+}
+
+void add_weighted_sum(Chain& chain, const std::vector<float>& factors,
+                      const std::vector<dnnl::memory>& terms, const dnnl::memory& target) {
+  const std::vector<dnnl::memory::desc> descriptions(terms.size(), target.get_desc());
+  Arguments arguments = {{DNNL_ARG_DST, target}};
+  for (std::size_t i = 0; i < terms.size(); ++i)
+    arguments[DNNL_ARG_MULTIPLE_SRC + static_cast<int>(i)] = terms[i];
+#if DNNL_VERSION_MAJOR >= 3
+  chain.add(dnnl::sum::primitive_desc(cpu_engine(), target.get_desc(), factors, descriptions),
+            arguments);
+#else
+  chain.add(dnnl::sum::primitive_desc(target.get_desc(), factors, descriptions, cpu_engine()),
+            arguments);
+#endif
+}
 
 void add_scaling(Chain& chain, const dnnl::memory& source, double factor,
                  const dnnl::memory& target) {
@@ -38,6 +62,8 @@ void add_multiplication(Chain& chain, const dnnl::memory& first, const dnnl::mem
 }
 
 void add_summation(Chain& chain, const dnnl::memory& source, const dnnl::memory& target) {
+  if (source.get_desc().get_size() == target.get_desc().get_size())
+    return add_copy(chain, source, target);
   chain.add(describe<dnnl::reduction>(dnnl::algorithm::reduction_sum, source.get_desc(),
                                       target.get_desc(), 0.0F, 0.0F),
             {{DNNL_ARG_SRC, source}, {DNNL_ARG_DST, target}});

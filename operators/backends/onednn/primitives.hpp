@@ -29,6 +29,18 @@ typename Primitive::primitive_desc describe_backward(const Forward& forward,
 #endif
 }
 
+dnnl::eltwise_forward::primitive_desc describe_eltwise(dnnl::prop_kind kind,
+                                                       dnnl::algorithm algorithm,
+                                                       const dnnl::memory::desc& data, double alpha,
+                                                       double beta);
+void add_eltwise(Chain& chain, dnnl::algorithm algorithm, double alpha, double beta,
+                 const dnnl::memory& source, const dnnl::memory& target);
+void add_copy(Chain& chain, const dnnl::memory& source, const dnnl::memory& target);
+
+// The sum of the terms, each times its factor. All have the target's shape.
+void add_weighted_sum(Chain& chain, const std::vector<float>& factors,
+                      const std::vector<dnnl::memory>& terms, const dnnl::memory& target);
+
 void add_scaling(Chain& chain, const dnnl::memory& source, double factor,
                  const dnnl::memory& target);
 void add_power(Chain& chain, const dnnl::memory& source, double exponent,
@@ -38,7 +50,7 @@ void add_power(Chain& chain, const dnnl::memory& source, double exponent,
 void add_multiplication(Chain& chain, const dnnl::memory& first, const dnnl::memory& second,
                         const dnnl::memory& target);
 
-// Sums over the axes on which the target has an extent of 1.
+// Sums over the axes on which the target has an extent of 1, or copies if there is none.
 void add_summation(Chain& chain, const dnnl::memory& source, const dnnl::memory& target);
 
 }  // namespace opdiff::onednn

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from framework import Framework, Function, Tensor
-from protocol import Array, Call, UnsupportedError
+from protocol import Array, Call, UnsupportedError, parse_shape
 from windows import WindowAxis, window_axes
 
 
@@ -22,6 +22,9 @@ class Computation:
     # Gives the output, or a list of them.
     function: Function
     zero_gradients: tuple[int, ...] = ()
+    # Of the gradient that the framework gives in its own order of a weight's axes.
+    arranged_gradient: int | None = None
+    stretches_gradient: bool = False
 
 
 def in_sequence(data: Array, steps: list[tuple[str, Function]]) -> Computation:
@@ -57,6 +60,27 @@ def batch_dot(framework: Framework, call: Call) -> Computation:
     )
 
 
+def matmul(framework: Framework, call: Call) -> Computation:
+    lhs, rhs = call.inputs[:2]
+    if not framework.multiplies_vectors:
+        lhs, rhs = np.atleast_2d(lhs), rhs.reshape(-1, 1) if rhs.ndim == 1 else rhs
+    if min(lhs.ndim, rhs.ndim) > 2:
+        # The same broadcast, spelled out: Paddle's backward pass fails on batches of unequal rank.
+        lhs, rhs = lhs[(None,) * (rhs.ndim - lhs.ndim)], rhs[(None,) * (lhs.ndim - rhs.ndim)]
+    return Computation("matmul", [lhs, rhs], framework.matmul(False, False))
+
+
+def convolution(framework: Framework, call: Call) -> Computation:
+    data, weight, *bias = call.inputs[: 2 if call.flag("no_bias") else 3]
+    stride, pad, dilate = (
+        parse_shape(call.params[name]) if name in call.params else (fallback,) * (data.ndim - 2)
+        for name, fallback in (("stride", 1), ("pad", 0), ("dilate", 1))
+    )
+    function = framework.convolution(stride, pad, dilate, int(call.params["num_group"]))
+    arguments = [data, framework.arrange_weight(weight), *bias]
+    return Computation("convolution", arguments, function, arranged_gradient=1)
+
+
 def fully_connected(framework: Framework, call: Call) -> Computation:
     data, weight = call.inputs[:2]
     rows = data.reshape(-1, weight.shape[1])
@@ -69,8 +93,45 @@ def broadcast_mul(_framework: Framework, call: Call) -> Computation:
     return Computation("multiply", call.inputs[:2], operator.mul)
 
 
-def log_softmax(framework: Framework, call: Call) -> Computation:
-    steps = [("log_softmax", framework.log_softmax(int(call.params["axis"])))]
+def elementwise(framework: Framework, call: Call) -> Computation:
+    return Computation(call.op, call.inputs[:1], framework.elementwise(call.op))
+
+
+def elemwise_add(_framework: Framework, call: Call) -> Computation:
+    return Computation("add", call.inputs[:2], operator.add)
+
+
+def add_n(framework: Framework, call: Call) -> Computation:
+    return Computation("add_n", call.inputs[: int(call.params["num_args"])], framework.add_n())
+
+
+def sgd_update(framework: Framework, call: Call) -> Computation:
+    names = ("lr", "wd", "rescale_grad", "clip_gradient")
+    rate, decay, rescale, limit = (float(call.params[name]) for name in names)
+    clip = framework.clip(limit)
+
+    def update(weight: Tensor, grad: Tensor) -> Tensor:
+        step = grad * (rate * rescale) if limit < 0 else clip(grad * rescale) * rate
+        return (weight * (1 - rate * decay) if decay else weight) - step
+
+    return Computation("multiply + subtract", call.inputs[:2], update)
+
+
+def summation(framework: Framework, call: Call) -> Computation:
+    data = call.inputs[0]
+    axes = parse_shape(call.params["axis"]) if "axis" in call.params else tuple(range(data.ndim))
+    function = framework.sum(axes, call.flag("keepdims"))
+    return Computation("sum", [data], function, stretches_gradient=True)
+
+
+def cross_entropy(framework: Framework, call: Call) -> Computation:
+    function = framework.cross_entropy(call.inputs[1].astype(np.int64))
+    return Computation("cross_entropy", call.inputs[:1], function)
+
+
+def softmax(framework: Framework, call: Call) -> Computation:
+    function = framework.softmax if call.op == "softmax" else framework.log_softmax
+    steps = [(call.op, function(int(call.params["axis"])))]
     if (factor := 1 / float(call.params["temperature"])) != 1:
         steps.insert(0, ("multiply", lambda tensor: tensor * factor))
     return in_sequence(call.inputs[0], steps)
@@ -162,5 +223,15 @@ COMPUTATIONS: dict[str, Callable[[Framework, Call], Computation]] = {
     "dot": dot,
     "batch_dot": batch_dot,
     "broadcast_mul": broadcast_mul,
-    "log_softmax": log_softmax,
+    "log_softmax": softmax,
+    "softmax": softmax,
+    "softmax_cross_entropy": cross_entropy,
+    "Convolution": convolution,
+    "matmul": matmul,
+    "relu": elementwise,
+    "sin": elementwise,
+    "elemwise_add": elemwise_add,
+    "add_n": add_n,
+    "sum": summation,
+    "sgd_update": sgd_update,
 }

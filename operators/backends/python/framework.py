@@ -29,6 +29,8 @@ class Framework(ABC):
 
     # Whether pool() takes a padding of up to half the kernel.
     pads_windows = True
+    # Whether matmul() takes a tensor of one axis.
+    multiplies_vectors = True
     # Whether batch_norm() can train on channels of one element.
     normalises_one_element = True
 
@@ -60,7 +62,7 @@ class Framework(ABC):
 
     @abstractmethod
     def matmul(self, transpose_a: bool, transpose_b: bool) -> Function:
-        """Of two matrices, or two batches of them."""
+        """Of two matrices, or two batches of them, which broadcast."""
 
     @abstractmethod
     def linear(self) -> Function:
@@ -81,7 +83,43 @@ class Framework(ABC):
         """Before and after each axis."""
 
     @abstractmethod
+    def convolution(self, stride: Shape, pad: Shape, dilate: Shape, groups: int) -> Function:
+        """Of data with the channels second, a weight as arrange_weight gave it, and any bias."""
+
+    def arrange_weight(self, weight: Array) -> Array:
+        """From filters, channels and then the kernel's axes, to the order that it keeps them in."""
+        return weight
+
+    def restore_weight(self, weight: Array) -> Array:
+        return weight
+
+    @abstractmethod
     def log_softmax(self, axis: int) -> Function: ...
+
+    @abstractmethod
+    def softmax(self, axis: int) -> Function: ...
+
+    @abstractmethod
+    def cross_entropy(self, labels: Any) -> Function:
+        """Of the data; summed over the batch. The labels are an array of int64."""
+
+    @abstractmethod
+    def elementwise(self, name: str) -> Function:
+        """relu or sin."""
+
+    @abstractmethod
+    def clip(self, limit: float) -> Function: ...
+
+    @abstractmethod
+    def add_n(self) -> Function:
+        """Of any number of tensors."""
+
+    @abstractmethod
+    def sum(self, axes: Shape, keeps_axes: bool) -> Function: ...
+
+    def materialised(self, gradients: Function) -> Function:
+        """Where a gradient is only a view that stretches another, copies it out."""
+        return gradients
 
     @abstractmethod
     def mean(self, axes: Shape) -> Function:

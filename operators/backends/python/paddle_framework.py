@@ -89,3 +89,30 @@ class Adapter(Framework):
 
     def mean(self, axes: Shape) -> Function:
         return functools.partial(paddle.mean, axis=list(axes), keepdim=True)
+
+    def convolution(self, stride: Shape, pad: Shape, dilate: Shape, groups: int) -> Function:
+        function = getattr(functional, f"conv{len(stride)}d")
+        return functools.partial(
+            function, stride=list(stride), padding=list(pad), dilation=list(dilate), groups=groups
+        )
+
+    def softmax(self, axis: int) -> Function:
+        return functools.partial(functional.softmax, axis=axis)
+
+    def cross_entropy(self, labels: Any) -> Function:
+        return functools.partial(
+            functional.cross_entropy, label=paddle.to_tensor(labels), reduction="sum"
+        )
+
+    def elementwise(self, name: str) -> Function:
+        function: Function = functional.relu if name == "relu" else paddle.sin
+        return function
+
+    def clip(self, limit: float) -> Function:
+        return functools.partial(paddle.clip, min=-limit, max=limit)
+
+    def add_n(self) -> Function:
+        return lambda *terms: paddle.add_n(list(terms))
+
+    def sum(self, axes: Shape, keeps_axes: bool) -> Function:
+        return functools.partial(paddle.sum, axis=list(axes), keepdim=keeps_axes)

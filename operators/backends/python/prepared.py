@@ -65,12 +65,17 @@ class Prepared:
             self.compute = framework.gradients(
                 self.computation.function, arguments, gradient_count, call.inputs[-1]
             )
+            if self.computation.stretches_gradient:
+                self.compute = framework.materialised(self.compute)
 
     def download(self) -> None:
         results = self.results if isinstance(self.results, list | tuple) else [self.results]
         for index, (result, output) in enumerate(zip(results, self.call.outputs, strict=True)):
             is_zero = self.call.is_backward and index in self.computation.zero_gradients
-            output[...] = 0 if is_zero else self.framework.to_array(result).reshape(output.shape)
+            values = np.zeros_like(output) if is_zero else self.framework.to_array(result)
+            if self.call.is_backward and index == self.computation.arranged_gradient:
+                values = self.framework.restore_weight(values)
+            output[...] = values.reshape(output.shape)
 
     def make_calls(self, calls: int, timing: str) -> None:
         compute = self.compute

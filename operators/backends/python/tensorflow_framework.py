@@ -4,11 +4,12 @@ import functools
 import os
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
 from tensorflow.python import _pywrap_tensorflow_internal
 
 from framework import Framework, Function, Tensor, missing_gpu
-from protocol import Array, Shape
+from protocol import Array, Shape, UnsupportedError
 
 # TensorFlow computes in place only on memory that is aligned like its own.
 ALIGNMENT = 64
@@ -17,6 +18,7 @@ ALIGNMENT = 64
 class Adapter(Framework):
     # Its only padding is "SAME".
     pads_windows = False
+    multiplies_vectors = False
 
     def __init__(self, gpu: int | None) -> None:
         super().__init__(gpu)
@@ -101,3 +103,50 @@ class Adapter(Framework):
 
     def mean(self, axes: Shape) -> Function:
         return functools.partial(tf.reduce_mean, axis=axes, keepdims=True)
+
+    def convolution(self, stride: Shape, pad: Shape, dilate: Shape, groups: int) -> Function:
+        """As for pooling, the channels go last and the padding is a step of its own."""
+        if max(stride) > 1 and max(dilate) > 1:
+            raise UnsupportedError("TensorFlow's convolution takes strides or dilation, not both")
+        if groups > 1 and len(stride) == 3:
+            raise UnsupportedError("TensorFlow's convolution has no groups in three dimensions")
+        layout = f"N{'DHW'[-len(stride) :]}C"
+        spatial = range(1, len(stride) + 1)
+        to_last, to_second = [0, *(axis + 1 for axis in spatial), 1], [0, len(stride) + 1, *spatial]
+        widths = tf.constant([(0, 0), *((each, each) for each in pad), (0, 0)])
+
+        def convolve(data: Tensor, weight: Tensor, bias: Tensor = None) -> Tensor:
+            data = tf.transpose(data, to_last)
+            padded = tf.pad(data, widths) if any(pad) else data
+            output = tf.nn.convolution(padded, weight, list(stride), "VALID", layout, list(dilate))
+            return tf.transpose(output if bias is None else tf.nn.bias_add(output, bias), to_second)
+
+        return convolve
+
+    def arrange_weight(self, weight: Array) -> Array:
+        return np.ascontiguousarray(np.moveaxis(weight, (0, 1), (-1, -2)))
+
+    def restore_weight(self, weight: Array) -> Array:
+        return np.moveaxis(weight, (-1, -2), (0, 1))
+
+    def softmax(self, axis: int) -> Function:
+        return functools.partial(tf.nn.softmax, axis=axis)
+
+    def cross_entropy(self, labels: Any) -> Function:
+        classes = tf.constant(labels)
+        return lambda data: tf.reduce_sum(
+            tf.nn.sparse_softmax_cross_entropy_with_logits(classes, data)
+        )
+
+    def elementwise(self, name: str) -> Function:
+        function: Function = tf.nn.relu if name == "relu" else tf.sin
+        return function
+
+    def clip(self, limit: float) -> Function:
+        return lambda tensor: tf.clip_by_value(tensor, -limit, limit)
+
+    def add_n(self) -> Function:
+        return lambda *terms: tf.add_n(terms)
+
+    def sum(self, axes: Shape, keeps_axes: bool) -> Function:
+        return functools.partial(tf.reduce_sum, axis=axes, keepdims=keeps_axes)

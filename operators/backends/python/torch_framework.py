@@ -110,3 +110,33 @@ class Adapter(Framework):
 
     def mean(self, axes: Shape) -> Function:
         return functools.partial(torch.mean, dim=axes, keepdim=True)
+
+    def convolution(self, stride: Shape, pad: Shape, dilate: Shape, groups: int) -> Function:
+        function = getattr(functional, f"conv{len(stride)}d")
+        return functools.partial(
+            function, stride=stride, padding=pad, dilation=dilate, groups=groups
+        )
+
+    def softmax(self, axis: int) -> Function:
+        return functools.partial(torch.softmax, dim=axis)
+
+    def cross_entropy(self, labels: Any) -> Function:
+        return functools.partial(
+            functional.cross_entropy, target=self.wrap(labels), reduction="sum"
+        )
+
+    def elementwise(self, name: str) -> Function:
+        function: Function = getattr(torch, name)
+        return function
+
+    def clip(self, limit: float) -> Function:
+        return functools.partial(torch.clamp, min=-limit, max=limit)
+
+    def add_n(self) -> Function:
+        return lambda *terms: functools.reduce(torch.add, terms)
+
+    def sum(self, axes: Shape, keeps_axes: bool) -> Function:
+        return functools.partial(torch.sum, dim=axes, keepdim=keeps_axes)
+
+    def materialised(self, gradients: Function) -> Function:
+        return lambda: gradients()[0].contiguous()

@@ -115,21 +115,22 @@ cudnnStatus_t cudnnSoftmaxForward(cudnnHandle_t handle, cudnnSoftmaxAlgorithm_t 
                                   cudnnTensorDescriptor_t x_tensor, const void* x, const void* beta,
                                   cudnnTensorDescriptor_t y_tensor, void* y) {
   using standin::load;
-  const bool is_valid = algorithm == CUDNN_SOFTMAX_LOG && mode == CUDNN_SOFTMAX_MODE_CHANNEL &&
+  const bool is_valid = algorithm != CUDNN_SOFTMAX_FAST && mode == CUDNN_SOFTMAX_MODE_CHANNEL &&
                         *x_tensor == *y_tensor && x != y;
-  return standin::submit(handle, is_valid, {{x_tensor, x}, {y_tensor, y}}, "softmax",
-                         [=, tensor = *x_tensor, blend = standin::Blend(alpha, beta)] {
-                           for (const auto& lane : lanes_of(tensor)) {
-                             double largest = load(x, lane.front());
-                             for (const std::int64_t at : lane)
-                               largest = std::max(largest, load(x, at));
-                             double sum = 0;
-                             for (const std::int64_t at : lane)
-                               sum += std::exp(load(x, at) - largest);
-                             for (const std::int64_t at : lane)
-                               blend.store(y, at, load(x, at) - largest - std::log(sum));
-                           }
-                         });
+  return standin::submit(
+      handle, is_valid, {{x_tensor, x}, {y_tensor, y}}, "softmax",
+      [=, tensor = *x_tensor, blend = standin::Blend(alpha, beta)] {
+        for (const auto& lane : lanes_of(tensor)) {
+          double largest = load(x, lane.front());
+          for (const std::int64_t at : lane) largest = std::max(largest, load(x, at));
+          double sum = 0;
+          for (const std::int64_t at : lane) sum += std::exp(load(x, at) - largest);
+          for (const std::int64_t at : lane) {
+            const double logarithm = load(x, at) - largest - std::log(sum);
+            blend.store(y, at, algorithm == CUDNN_SOFTMAX_LOG ? logarithm : std::exp(logarithm));
+          }
+        }
+      });
 }
 
 cudnnStatus_t cudnnSoftmaxBackward(cudnnHandle_t handle, cudnnSoftmaxAlgorithm_t algorithm,
@@ -138,15 +139,19 @@ cudnnStatus_t cudnnSoftmaxBackward(cudnnHandle_t handle, cudnnSoftmaxAlgorithm_t
                                    cudnnTensorDescriptor_t dy_tensor, const void* dy,
                                    const void* beta, cudnnTensorDescriptor_t dx_tensor, void* dx) {
   using standin::load;
-  const bool is_valid = algorithm == CUDNN_SOFTMAX_LOG && mode == CUDNN_SOFTMAX_MODE_CHANNEL &&
+  const bool takes_logs = algorithm == CUDNN_SOFTMAX_LOG;
+  const bool is_valid = algorithm != CUDNN_SOFTMAX_FAST && mode == CUDNN_SOFTMAX_MODE_CHANNEL &&
                         *y_tensor == *dy_tensor && *y_tensor == *dx_tensor;
   return standin::submit(handle, is_valid, {{y_tensor, y}, {dy_tensor, dy}, {dx_tensor, dx}},
                          "softmax", [=, tensor = *y_tensor, blend = standin::Blend(alpha, beta)] {
                            for (const auto& lane : lanes_of(tensor)) {
                              double sum = 0;
-                             for (const std::int64_t at : lane) sum += load(dy, at);
                              for (const std::int64_t at : lane)
-                               blend.store(dx, at, load(dy, at) - std::exp(load(y, at)) * sum);
+                               sum += load(dy, at) * (takes_logs ? 1 : load(y, at));
+                             for (const std::int64_t at : lane)
+                               blend.store(dx, at,
+                                           takes_logs ? load(dy, at) - std::exp(load(y, at)) * sum
+                                                      : load(y, at) * (load(dy, at) - sum));
                            }
                          });
 }

@@ -1,6 +1,4 @@
-#include "harness/measurement/fill.hpp"
-
-#include <xxhash.h>
+#include "operators/core/fill.hpp"
 
 namespace opdiff {
 namespace {
@@ -39,13 +37,10 @@ float distinct_value(std::uint64_t seed, std::uint64_t index) {
 
 }  // namespace
 
-std::uint64_t seed_of(std::string_view text) {
-  return XXH3_64bits(text.data(), text.size());
-}
-
-void fill_values(Fill fill, std::uint64_t seed, std::size_t first, std::span<float> values) {
+void fill_values(const TensorSpec& tensor, std::uint64_t seed, std::size_t first,
+                 std::span<float> values) {
   std::uint64_t index = first;
-  switch (fill) {
+  switch (tensor.fill) {
     case Fill::normal:
       for (float& value : values) value = normal_value(random_bits(seed, index++));
       break;
@@ -54,6 +49,11 @@ void fill_values(Fill fill, std::uint64_t seed, std::size_t first, std::span<flo
       break;
     case Fill::distinct:
       for (float& value : values) value = distinct_value(seed, index++);
+      break;
+    case Fill::label:
+      for (float& value : values)
+        value = static_cast<float>(random_bits(seed, index++) %
+                                   static_cast<std::uint64_t>(tensor.classes));
       break;
   }
 }
