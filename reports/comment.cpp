@@ -154,6 +154,17 @@ std::string doubt_of(const Comparison& comparison) {
   return worst ? "; the unsure are at worst " + format_speed_change(*worst) : "";
 }
 
+std::string thresholds_text(const Comparison& comparison) {
+  const auto [least, most] =
+      std::minmax_element(comparison.rows.begin(), comparison.rows.end(),
+                          [](auto& left, auto& right) { return left.threshold < right.threshold; });
+  if (least == comparison.rows.end()) return "no threshold";
+  if (least->threshold == most->threshold)
+    return "a threshold of " + format_percentage(least->threshold);
+  return "thresholds of " + format_percentage(least->threshold) + " to " +
+         format_percentage(most->threshold);
+}
+
 std::string builds_text(const RunRecord& run) {
   return cell(build_label(run, kBase)) + " → " + cell(build_label(run, kNew));
 }
@@ -179,8 +190,8 @@ std::string render_comment(const Comparison& comparison, const Conclusion& concl
   const std::string counts = summarise(comparison).counts;
   if (code == kExitDone && sections.empty() && conclusion.notices.empty() &&
       others.alarming.empty()) {
-    return fmt::format("{} **{}.** {} at a threshold of {}: {}{}.\n", mark, title, builds_text(run),
-                       format_percentage(run.threshold), counts, doubt_of(comparison));
+    return fmt::format("{} **{}.** {} at {}: {}{}.\n", mark, title, builds_text(run),
+                       thresholds_text(comparison), counts, doubt_of(comparison));
   }
 
   std::string text = fmt::format("### {} {}\n\n{}: {}. A negative change is slower.\n", mark, title,

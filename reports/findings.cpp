@@ -87,7 +87,7 @@ FindingLine line_of(const RunRecord& run, const Finding& finding, const RowResul
     line.why = row->sides[kNew].reason;
   // Else a row that changed its threads would seem to be both added and gone.
   if (finding.kind >= FindingKind::added) {
-    line.why = counted(finding.row.threads, "thread");
+    line.why = "with " + counted(finding.row.threads, "thread");
     if (finding.row.cache_mode != run.cache_mode)
       line.why += ", " + finding.row.cache_mode + " caches";
     if (finding.row.timing != run.timing) line.why += ", " + finding.row.timing + " timing";

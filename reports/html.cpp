@@ -51,6 +51,8 @@ Answer answer_of(const Comparison& comparison) {
     answer.tone = code == kExitDone                            ? "good"
                   : code == kExitSlower || code == kExitBroken ? "bad"
                                                                : "open";
+    if (code == kExitDone && any_row([](const RowResult& row) { return is_broken(row); }))
+      answer.tone = "open";
     answer.notices = conclusion->notices;
   } else if (!summary.worst.empty()) {
     answer.lines.insert(answer.lines.begin() + 1, "Worst: " + summary.worst);

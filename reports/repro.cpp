@@ -76,8 +76,10 @@ std::string render_issue(const Comparison& comparison, const std::string& benchd
   const RunRecord& run = comparison.run;
   const RowResult& worst =
       *std::min_element(comparison.rows.begin(), comparison.rows.end(), is_worse);
-  std::string text = "# " + escaped(title_of(run, worst)) + "\n\n## Measurements\n\n" +
-                     escaped(conditions_line(run)) + ". Errors are relative to an f64 reference.";
+  std::string text =
+      "# " + escaped(title_of(run, worst)) + "\n\n## Measurements\n\n" +
+      escaped(conditions_line(run)) +
+      ". Errors are relative to an f64 reference, unless a row says that it has none.";
   if (run.builds.size() > 1) {
     text +=
         " Each round is a fresh pair of processes that take turns on the same CPUs and inputs. A "

@@ -1,5 +1,6 @@
 # Copy this and opdiff-comment.yml to .github/workflows, and set the repository variables
 # OPDIFF_REPOSITORY (owner/name) and OPDIFF_REF. `mylib` is an entry under builds: in opdiff.yaml.
+# Change --suite to a file of the cases that your library runs.
 #
 # This job runs the pull request's code, so it has no secret and cannot write.
 name: opdiff gate
@@ -18,6 +19,11 @@ jobs:
         with:
           fetch-depth: 2
           persist-credentials: false
+      # So that the last push's comment does not stand if a step below fails.
+      - name: Start the report
+        run: |
+          mkdir -p opdiff-report
+          echo "❓ **opdiff gate: No answer.** The job failed before it measured; see its log." >opdiff-report/comment.md
       - name: Get opdiff
         uses: actions/checkout@v4
         with:
@@ -33,8 +39,6 @@ jobs:
       # HEAD is the pull request merged into its base branch, and HEAD^ is that branch.
       - name: Measure
         run: |
-          mkdir -p opdiff-report
-          echo "❓ **opdiff gate: No answer.** A build failed, or the input is bad; see the log." >opdiff-report/comment.md
           opdiff gate mylib@HEAD^ mylib@HEAD --suite quick --budget 5m --db opdiff-report/opdiff.db \
             -o opdiff-report/comment.md -o opdiff-report/junit.xml -o opdiff-report/report.html
       - name: Write the job summary

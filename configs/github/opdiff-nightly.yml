@@ -1,5 +1,6 @@
 # Copy it to .github/workflows, and set the repository variables OPDIFF_REPOSITORY (owner/name),
 # OPDIFF_REF and OPDIFF_ANCHOR (a tag or a commit). `mylib` is an entry under builds: in opdiff.yaml.
+# Change --suite to a file of the cases that your library runs.
 #
 # Each night takes the database from the last one's artifact. A cache would be dropped after a
 # quiet week; an artifact lasts 90 days.
@@ -48,6 +49,8 @@ jobs:
           if [[ -n $last ]]; then
             gh api "$api/$last/zip" >database.zip
             unzip -q -o database.zip
+          else
+            echo "::warning::There is no database from an earlier night, so the history starts afresh."
           fi
       # A row's threads are part of its identity, so they must not follow the runner.
       - name: Measure
@@ -60,7 +63,7 @@ jobs:
         if: ${{ !cancelled() && hashFiles('nightly.md') != '' }}
         run: |
           cat nightly.md >>"$GITHUB_STEP_SUMMARY"
-          opdiff prune --keep 30
+          [[ ! -f opdiff.db ]] || opdiff prune --keep 30
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() && steps.database.outcome == 'success' }}
         with:

@@ -39,8 +39,11 @@ std::vector<BuildSpec> releases_between(const BuildSpec& good, const BuildSpec& 
 std::vector<BuildSpec> commits_from(const BuildSpec& good, const BuildSpec& bad) {
   const Commit& first = good.git.value().commit;
   const auto& [entry, last] = bad.git.value();
-  if (first.hash == last.hash || merge_base(entry, first, last).hash != first.hash)
-    refuse_order(good, bad);
+  const Commit fork = merge_base(entry, first, last);
+  if (fork.hash == last.hash) refuse_order(good, bad);
+  if (fork.hash != first.hash)
+    throw InputError(good.name + " is not an ancestor of " + bad.name +
+                     "; start from where they part, " + at_commit(good, fork).name);
   std::vector<BuildSpec> builds = {at_commit(good, first)};
   for (const Commit& commit : commits_between(entry, first, last)) {
     if (commit.hash != first.hash) builds.push_back(at_commit(good, commit));

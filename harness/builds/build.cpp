@@ -21,7 +21,9 @@ const BackendEntry& find_backend(const std::string& name,
     throw InputError("a path needs its backend before it, as in onednn:PATH or worker:PATH");
   }
   for (const NamedBuild& build : named) names.push_back(build.name);
-  throw InputError(in_quotes(name) + " is neither a backend nor under 'builds:' in opdiff.yaml; " +
+  throw InputError(in_quotes(name) +
+                   " is neither a backend nor under 'builds:' in the opdiff.yaml of this folder or "
+                   "of --config; " +
                    suggest(name, names));
 }
 

@@ -28,7 +28,8 @@ class Fields {
       if (std::count(keys.begin(), keys.end(), key) == 0)
         throw InputError(place + "unknown key " + in_quotes(key) + "; " + suggest(key, keys));
       if (!values_.emplace(key, field.second).second)
-        throw InputError(place + in_quotes(key) + " is given twice; start each entry with '- '");
+        throw InputError(place + in_quotes(key) +
+                         " is given twice; join the two, or start a new entry with '- '");
     }
   }
 
@@ -148,7 +149,7 @@ Config read_config(const Path& path) {
   for (const YAML::Node& node : top.collection("thresholds", YAML::NodeType::Sequence)) {
     const Fields fields(path, node, {"case", "pass", "threshold"});
     config.thresholds.push_back(
-        {read_pattern(fields), fields.read("threshold", "5%", parse_percentage)});
+        {read_pattern(fields), fields.read("threshold", "5%", parse_percentage), fields.place()});
   }
   for (const YAML::Node& node : top.collection("accepted", YAML::NodeType::Sequence)) {
     config.accepted.push_back(

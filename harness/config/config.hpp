@@ -20,6 +20,7 @@ bool matches(const RowPattern& pattern, const RowKey& row);
 struct ThresholdRule {
   RowPattern rows;
   double threshold = 0;
+  std::string place;
 };
 
 struct Acceptance {

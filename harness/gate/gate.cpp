@@ -40,9 +40,18 @@ Conclusion conclude(const Comparison& comparison, std::vector<Finding> findings,
                     const GatePolicy& policy) {
   std::stable_sort(findings.begin(), findings.end(),
                    [](auto& left, auto& right) { return urgency_of(left) < urgency_of(right); });
-  return {
-      exit_code_of(comparison, findings, policy), findings,
-      stale_entries(policy.accepted, comparison, findings, policy.day, policy.has_whole_suites)};
+  std::vector<std::string> notices =
+      stale_entries(policy.accepted, comparison, findings, policy.day, policy.has_whole_suites);
+  for (const ThresholdRule& rule : policy.thresholds) {
+    const auto is_its = [&](const RowResult& row) {
+      return matches(rule.rows, key_of(comparison.run, row));
+    };
+    if (policy.has_whole_suites &&
+        std::none_of(comparison.rows.begin(), comparison.rows.end(), is_its))
+      notices.push_back("stale entry at " + rule.place + ": the threshold of " + rule.rows.glob +
+                        " matches no row; remove or mend it");
+  }
+  return {exit_code_of(comparison, findings, policy), findings, notices};
 }
 
 Conclusion conclude_gate(const Comparison& comparison, const GatePolicy& policy) {

@@ -12,6 +12,7 @@ struct GatePolicy {
   std::string day;  // against which entries expire
   bool is_strict = false;
   bool has_whole_suites = true;
+  std::vector<ThresholdRule> thresholds = {};
 };
 
 // The part of the timed rows that may be unsure in a run that passes.

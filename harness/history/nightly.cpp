@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "harness/gate/acceptance.hpp"
+#include "harness/model/units.hpp"
 
 namespace opdiff {
 namespace {
@@ -61,6 +62,40 @@ void settle_states(std::span<Finding> findings, const Reported& previous, const 
   }
 }
 
+// Rows of which the series can say nothing, or less than it seems to.
+std::vector<std::string> blind_spots(const Comparison& comparison, bool anchor_is_unlinked) {
+  std::size_t unwatched = 0;
+  std::size_t slower = 0;
+  for (const RowResult& row : comparison.rows) {
+    const auto can_run = [&](Side side) { return row.sides[side].status <= Status::wrong; };
+    unwatched += can_run(kNew) && !can_run(kBase) ? 1 : 0;
+    slower += row.verdict == Verdict::slower ? 1 : 0;
+  }
+  std::vector<std::string> notices;
+  if (unwatched > 0)
+    notices.push_back("the anchor cannot run " + counted(unwatched, "row") +
+                      ", so no slowdown there would show; move the anchor");
+  if (anchor_is_unlinked && slower > 0) {
+    notices.push_back("tonight's build is slower than the new anchor in " + counted(slower, "row") +
+                      ", and no night will report that; compare it with the last night's build");
+  }
+  return notices;
+}
+
+// The last night before this one that measured its anchor, on either side.
+const SeriesNight* link_to_anchor(std::span<const SeriesNight> nights, std::size_t index) {
+  const std::string& anchor = nights[index].anchor_identity;
+  for (std::size_t i = index; i-- > 0;) {
+    if (nights[i].new_identity == anchor || nights[i].anchor_identity == anchor) return &nights[i];
+  }
+  return nullptr;
+}
+
+bool lacks_reference(const RowResult& row) {
+  return std::any_of(row.notes.begin(), row.notes.end(),
+                     [](const Note& note) { return note.text.starts_with(kNoReference); });
+}
+
 std::string describe_anchor_change(std::span<const SeriesNight> nights, std::size_t index) {
   const SeriesNight& night = nights[index];
   const SeriesNight& previous = nights[index - 1];
@@ -71,11 +106,8 @@ std::string describe_anchor_change(std::span<const SeriesNight> nights, std::siz
           ? "the anchor moved to a new " + night.anchor_label
           : "THE ANCHOR CHANGED UNANNOUNCED: " + night.anchor_label + " is not what it was at " +
                 previous.revision + " (pin it, or say --anchor-moved)";
-  for (std::size_t i = index; i-- > 0;) {
-    if (nights[i].new_identity == night.anchor_identity ||
-        nights[i].anchor_identity == night.anchor_identity)
-      return what + "; the history is joined through its measurement at " + nights[i].revision;
-  }
+  if (const SeriesNight* link = link_to_anchor(nights, index))
+    return what + "; the history is joined through its measurement at " + link->revision;
   return what + "; the series has never measured it, so the history takes this night for unchanged";
 }
 
@@ -144,7 +176,13 @@ std::vector<Finding> Tonight::findings_for(const RowKey& key, const RowResult& r
   }
   if (opinion.refutes) findings.push_back({key, FindingKind::refuted});
   if (!opinion.remark.empty()) findings.back().remark = opinion.remark;
-  for (const Shift& shift : tracker.just_fixed()) add(shift, FindingState::fixed, shift.size);
+  for (const Shift& shift : tracker.just_fixed()) {
+    add(shift, FindingState::fixed, shift.size);
+    if (shift.kind == FindingKind::broken && lacks_reference(row) &&
+        nights_[shift.since].anchor_identity != nights_[index_].anchor_identity)
+      findings.back().remark =
+          "only in that it agrees with the new anchor, since it has no reference";
+  }
   if (!tracker.shifts().empty() && tracker.just_fixed().empty()) {
     const Shift& last = tracker.shifts().back();
     if (last.kind == FindingKind::faster && last.found == index_)
@@ -181,7 +219,10 @@ Conclusion Tonight::conclude(const Comparison& comparison, const GatePolicy& pol
       findings.push_back({key, FindingKind::gone});
   }
   Conclusion conclusion = opdiff::conclude(comparison, findings, policy);
-  const std::vector<std::string> events = events_of_night(nights_, index_);
+  std::vector<std::string> events = events_of_night(nights_, index_);
+  for (const std::string& notice :
+       blind_spots(comparison, index_ > 0 && link_to_anchor(nights_, index_) == nullptr))
+    events.push_back(notice);
   conclusion.notices.insert(conclusion.notices.begin(), events.begin(), events.end());
   conclusion.night = nights_[index_];
   return conclusion;
@@ -189,6 +230,8 @@ Conclusion Tonight::conclude(const Comparison& comparison, const GatePolicy& pol
 
 std::vector<std::string> events_of_night(std::span<const SeriesNight> nights, std::size_t index) {
   std::vector<std::string> events;
+  if (nights[index].new_identity.ends_with(kDrillMark))
+    events.emplace_back("the night was a drill, slowed by --inject");
   if (index == 0) return events;
   if (nights[index].anchor_identity != nights[index - 1].anchor_identity)
     events.push_back(describe_anchor_change(nights, index));

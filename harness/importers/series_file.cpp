@@ -5,6 +5,7 @@
 #include <map>
 
 #include "harness/importers/sheet.hpp"
+#include "harness/system/log.hpp"
 #include "operators/core/error.hpp"
 #include "operators/core/text.hpp"
 
@@ -25,9 +26,10 @@ bool is_missing(const std::string& cell) {
 }
 
 bool names_a_label(const std::string& heading) {
-  return is_one_of(
-      heading, {"index", "idx", "id", "run", "build", "night", "day", "date", "timestamp", "step",
-                "rev", "revision", "commit", "sha", "hash", "version"});
+  return is_one_of(heading,
+                   {"index", "idx",       "id",         "run",         "build",    "night",  "day",
+                    "date",  "timestamp", "step",       "rev",         "revision", "commit", "sha",
+                    "hash",  "version",   "iterations", "repetitions", "threads",  "pid"});
 }
 
 bool names_a_case(const std::string& heading) {
@@ -89,13 +91,25 @@ Table read_table(const Path& path) {
   while (!lines.empty() &&
          is_one_of(lines.back().cells[0], {"total", "sum", "mean", "average", "median"}))
     lines.pop_back();
+  std::erase_if(lines, [](const SheetLine& line) {
+    const std::string text = join(line.cells, "");
+    return text.find("---") != std::string::npos &&
+           text.find_first_not_of("-:") == std::string::npos;
+  });
   const auto gives_units = [&](const SheetLine& above, const SheetLine& line) {
-    const auto is_unit = [](const std::string& cell) { return converted({1, cell}, "ns").has_value(); };
-    const auto is_value = [&](const std::string& cell) { return quantity_in(table.sheet, cell).has_value(); };
-    return above.cells.size() >= line.cells.size() && std::any_of(line.cells.begin(), line.cells.end(), is_unit) &&
+    const auto is_unit = [](const std::string& cell) {
+      return converted({1, cell}, "ns").has_value();
+    };
+    const auto is_value = [&](const std::string& cell) {
+      return quantity_in(table.sheet, cell).has_value();
+    };
+    return above.cells.size() >= line.cells.size() &&
+           std::any_of(line.cells.begin(), line.cells.end(), is_unit) &&
            std::none_of(line.cells.begin(), line.cells.end(), is_value);
   };
-  if (const auto heading = std::adjacent_find(lines.begin(), lines.end(), gives_units); heading != lines.end()) lines.erase(heading + 1);
+  if (const auto heading = std::adjacent_find(lines.begin(), lines.end(), gives_units);
+      heading != lines.end())
+    lines.erase(heading + 1);
   const std::vector<std::size_t>& columns = table.numeric_columns =
       find_numeric_columns(table.sheet);
   auto first = lines.begin();
@@ -161,6 +175,17 @@ double value_at(const Table& table, const SheetLine& line, std::size_t column,
                    "or remove the line");
 }
 
+// By a column of ISO dates, whose text order is their order in time.
+bool runs_backwards(const Table& table) {
+  const std::vector<SheetLine>& lines = table.sheet.lines;
+  for (std::size_t column = 0; column < lines.front().cells.size(); ++column) {
+    const std::string& first = lines.front().cells[column];
+    if (first.size() >= 10 && first[4] == '-' && first[7] == '-')
+      return cell_at(lines.back(), column) < first;
+  }
+  return false;
+}
+
 struct LineNames {
   std::string case_name;
   std::string label;
@@ -213,6 +238,11 @@ History read_series_file(const Path& path, const Words& columns) {
     if (history.points.size() * history.trends.size() > kMostPoints)
       throw InputError(path.string() + " is past the limit of 5,000,000 points; split it by case");
   }
+  if (history.points.size() == 1 && history.trends.size() > 1)
+    throw InputError(path.string() + " has one line of values; give each point a line of its own");
+  if (runs_backwards(table))
+    log_warning(path.string() +
+                " seems to have its newest line first, which turns each change round; reverse it");
   for (Trend& trend : history.trends) trend.values.resize(history.points.size(), std::nan(""));
   return history;
 }

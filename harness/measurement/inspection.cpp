@@ -196,8 +196,9 @@ void inspect_row(Rig& rig, RowState& state, Sides<KeptWorker>& kept) {
     set_note(state.result, NoteKind::weak_check, "");
   } else if (state.row.reference == nullptr) {
     set_note(state.result, NoteKind::weak_check,
-             rig.builds.size() == 1 ? "no reference: checked only for being written and finite"
-                                    : "no reference: new is checked against base");
+             kNoReference + std::string(rig.builds.size() == 1
+                                            ? "checked only for being written and finite"
+                                            : "new is checked against base"));
   }
   if (rig.builds.size() == kSides.size() && is_timeable(state)) {
     note_kernels(rig, state.result);

@@ -146,7 +146,9 @@ void add_round(RowState& state, const RoundSample& sample) {
   const Judgement judgement = judge(state.observations, result.threshold, result.share);
   state.speed_verdict = judgement.verdict;
   set_note(result, NoteKind::lost_digits,
-           judgement.verdict == Verdict::faster ? describe_lost_digits(result.sides) : "");
+           judgement.verdict == Verdict::faster && !is_broken(result)
+               ? describe_lost_digits(result.sides)
+               : "");
   show_judgement(result, judgement);
   update_verdict(state, kSides.size());
 }

@@ -58,6 +58,9 @@ inline std::vector<std::string> names_of(NoteKind /*tag*/) {
           "disturbed",   "printed",        "undecided"};
 }
 
+// Starts the weak_check note of an operator that only a worker knows.
+constexpr const char* kNoReference = "no reference: ";
+
 struct Note {
   NoteKind kind;
   std::string text;

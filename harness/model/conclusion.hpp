@@ -59,6 +59,9 @@ struct Finding {
   std::string remark = {};           // why it is accepted, or is not
 };
 
+// Ends the identity of a build that --inject slowed.
+constexpr const char* kDrillMark = " in a drill";
+
 struct Night {
   std::string series;
   std::string revision;

@@ -7,6 +7,8 @@
 
 namespace opdiff {
 
+constexpr double kDaySeconds = 24 * 60 * 60;
+
 std::string utc_now(double seconds_ago = 0);
 
 // "2026-03-01", or with a time and a zone, as `git log --format=%cI` prints it. Throws InputError.

@@ -65,7 +65,15 @@ bool matches(const Case& candidate, const std::vector<std::string>& filters) {
 
 bool case_matches(const std::string& glob, const std::string& case_text) {
   const std::string op = case_text.substr(0, case_text.find(':'));
-  return fnmatch(glob.c_str(), case_text.c_str(), FNM_CASEFOLD) == 0 ||
+  // Only its worker knows the canonical order of an operator of its own.
+  const auto sorted_parts = [](std::string text) {
+    std::replace(text.begin(), text.end(), ':', ',');
+    std::vector<std::string> parts = split(lower_case(text), ',');
+    std::sort(parts.begin(), parts.end());
+    return parts;
+  };
+  return (glob.size() == case_text.size() && sorted_parts(glob) == sorted_parts(case_text)) ||
+         fnmatch(glob.c_str(), case_text.c_str(), FNM_CASEFOLD) == 0 ||
          fnmatch(glob.c_str(), op.c_str(), FNM_CASEFOLD) == 0;
 }
 

@@ -180,7 +180,8 @@ function trendChart(row) {
     values, changes, broken, intervals, axis, label, joinsPoints: true,
     band: data.isSeries ? thresholdBand(row.threshold ?? data.run.threshold) : [],
     events: data.points.flatMap(([, , event], i) => event ? [i] : []),
-    caption: (changes.length > 6 ? "…, " : "") + changes.slice(-6).map(changeText).join(", ") || "No change.",
+    caption: (broken.length > 0 ? `Broken, last at ${clipped(label(broken.at(-1)), 40)}. ` : "") +
+      ((changes.length > 6 ? "…, " : "") + changes.slice(-6).map(changeText).join(", ") || "No change of speed."),
     describe: (i) => [label(i), data.points[i][1], valueText(i), data.points[i][2]].filter(Boolean).join(" · "),
   });
 }

@@ -30,8 +30,8 @@ function trendsSection() {
   const cards = element("div", { class: "cards" });
   const more = showSome(cards, rows.length > 0 ? rows : data.rows, 4, (row) =>
     element("div", { class: "card" }, element("h3", {}, rowLink(row, nameOf(row))), trendChart(row)));
-  const key = "Speed against the first anchor; up is faster. The band is the threshold, ✕ a broken night, ◆ a change of anchor or processor.";
-  return element("section", {}, element("h2", {}, "Trends"), data.isSeries && element("p", { class: "soft key" }, key), cards, more);
+  const key = !data.isSeries ? "The values are taken for times: up is slower." : "Speed against the first anchor; up is faster. The band is the threshold, ✕ a broken night, ◆ a change of anchor or processor.";
+  return element("section", {}, element("h2", {}, "Trends"), element("p", { class: "soft key" }, key), cards, more);
 }
 
 function environmentSection({ builds, machine, isPair }) {

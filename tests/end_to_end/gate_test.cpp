@@ -78,7 +78,10 @@ TEST_CASE("the gate builds commits away from the work tree, once each, and exits
   CHECK_CONTAINS(slower.out, "gate: 1 row is slower (exit 1)");
   CHECK(repository.opdiff({"report"}).out == slower.out);
   CHECK_CONTAINS(read_file(repository.path() / "junit.xml"), "failures=\"1\"");
-  const Outcome unbuilt = repository.gate({"mylib@c6", "mylib@c7"});
+  const Outcome unbuilt =
+      repository.gate({"mylib@c6", "mylib@c7", "-o", "junit.xml", "-o", "a.md"});
+  CHECK_CONTAINS(read_file(repository.path() / "junit.xml"), "errors=\"1\"");
+  CHECK_CONTAINS(read_file(repository.path() / "a.md"), "does not build");
   CHECK(unbuilt.exit_code == 2);
   CHECK_CONTAINS(unbuilt.err, "does not build");
   CHECK(repository.gate({"mylib@c8", "mylib@c11"}).exit_code == 3);

@@ -101,6 +101,17 @@ TEST_CASE("an anchor whose files changed is reported, and is not taken for a cha
   CHECK(nights.night(4, 110'000) == "1: new slower r4");
 }
 
+TEST_CASE("a night says what it cannot see") {
+  const Nights nights;
+  const auto report = [&] { return nights.opdiff({"report", "--format", "json"}).out; };
+  CHECK(nights.night(1, 100'000,
+                     {"--case", "relu:data=4", "--base-env", "SCRIPT_FAULT=refuse", "--base-env",
+                      "SCRIPT_OP=relu"}) == "0:");
+  CHECK_CONTAINS(report(), "the anchor cannot run 1 row");
+  nights.night(2, 200'000);
+  CHECK_CONTAINS(report(), "slower than the new anchor in 1 row");
+}
+
 TEST_CASE("prune drops old samples, and keeps the reports and the history") {
   const Nights nights;
   for (int day = 1; day <= 3; ++day) nights.night(day, day < 2 ? 100'000 : 108'000);

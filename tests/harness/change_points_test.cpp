@@ -72,8 +72,10 @@ TEST_CASE("a file of values reads as people save it") {
        {"1.5\n2.25\n1200\n", "\uFEFF1.5\r\n2.25\r\n\r\n1200\r\n", "ms\n1,5\n2,25\n1200",
         "# a note\nMy times\n\nrev,ms\na,1.5\nb,2.25\nc,\"1,200.0\"\n,\n",
         "sep=;\nrev;ms\na;1,5\nb;2,25\nc;1.200,0\n", "0,1.5\n1,2.25\n2,1200\n",
-        "rev,time\n,ms\na,1.5\nb,2.25\nc,1200\n", "1.5 ms\n2250 us\n1.2s\n",
-        "rev;size\na;1,5 MB\nb;2,25 MB\nc;1200 MB\nTotal;1203,75 MB\n",
+        "rev,time\n,ms\na,1.5\nb,2.25\nc,1200\n",
+        "| rev | ms | iterations |\n|---|---:|---|\n| a | 1.5 | 9 |\n| b | 2.25 | 3 |\n| c | 1200 "
+        "| 1 |\n",
+        "1.5 ms\n2250 us\n1.2s\n", "rev;size\na;1,5 MB\nb;2,25 MB\nc;1200 MB\nTotal;1203,75 MB\n",
         "Date\tTime (ms)\t\n2026-03-01\t1.5\t\n2026-03-02\t2.25\t\n2026-03-03\t1.2E+3\t\n",
         "  7   1.5\n  9   2.25\n 12   1200\n",
         "rev,ms\n1234567,1.5\n\"two\nlines\",2.25\n89abcde,1200\n"}) {
@@ -99,6 +101,7 @@ TEST_CASE("a bad file of values names the line") {
   CHECK_REFUSED(file_of("1\n2\n3 ms\n4\n"), "times.csv:3: '3 ms' is not a number");
   CHECK_REFUSED(file_of("rev,ms\na,#DIV/0!\nb,1\nc,2\nd,3\n"),
                 "times.csv:2: '#DIV/0!' is not a number");
+  CHECK_REFUSED(file_of("[1.5, 2.5, 3.5, 4.5]"), "has one line of values");
   CHECK_REFUSED(file_of(""), "has no column of numbers");
   CHECK_REFUSED(file_of("a,1\n\"b,2\n"), "times.csv:2: a quote is never closed");
   CHECK_REFUSED(file_of("a,b\n1,2\n", {"c"}), "has no column 'c'");

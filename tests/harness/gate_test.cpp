@@ -71,6 +71,11 @@ TEST_CASE("an entry is stale only where the run shows it") {
                  "f:1: the accepted slowdown of dot is not needed");
   CHECK_CONTAINS(with_entry(run_of({kFaster}), entry).notices.at(0), "matches no row");
   CHECK(conclude_gate(run_of({kFaster}), {{entry}, "2026-03-01", false, false}).notices.empty());
+  CHECK_CONTAINS(
+      conclude_gate(run_of({kSame}), {{}, "", false, true, {{{"dto"}, 0.1, "f:2"}}}).notices.at(0),
+      "f:2: the threshold of dto");
+  CHECK(with_entry(run_of({kSlower}), {{"dot:rhs=1024x1024,lhs=1024x1024"}, "why", 9, "", "f:1"})
+            .exit_code == 0);
   CHECK(with_entry(run_of({kUnsure}), {{"Pooling"}, "why", 0.1, "", "f:1"}).notices.empty());
 }
 

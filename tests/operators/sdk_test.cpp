@@ -66,8 +66,8 @@ TEST_CASE("a case survives its description") {
     const Case described = case_from(case_messages(each));
     CHECK(described.text == each.text);
     CHECK(described.params.all() == each.params.all());
-    CHECK(bytes_moved(described.passes.at(1)) == bytes_moved(each.passes.at(1)));
-    CHECK(described.passes.at(1).work.tolerance == each.passes.at(1).work.tolerance);
+    CHECK(bytes_moved(described.passes.back()) == bytes_moved(each.passes.back()));
+    CHECK(described.passes.back().work.tolerance == each.passes.back().work.tolerance);
   }
 }
 

@@ -5,9 +5,9 @@
 #include "tools/opdiff/verbs.hpp"
 
 namespace opdiff {
+namespace {
 
-int run_gate(const Options& options) {
-  const std::vector<Destination> destinations = destinations_of(options);
+int gate(const Options& options, const std::vector<Destination>& destinations) {
   const Job job = job_of("gate", options);
   ReadyRun run = make_ready(job);
   Database database = open_store(options.database, Access::create);
@@ -18,6 +18,12 @@ int run_gate(const Options& options) {
   save_conclusion(database, run.record.id, conclusion);
   deliver_run(destinations, options, database, run.record.id);
   return explain_exit(conclusion.exit_code);
+}
+
+}  // namespace
+
+int run_gate(const Options& options) {
+  return run_leaving_no_stale_report("gate", options, gate);
 }
 
 }  // namespace opdiff

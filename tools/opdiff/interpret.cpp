@@ -92,7 +92,7 @@ std::vector<BuildSpec> build_specs_of(const Options& options, const Config& conf
 
 GatePolicy policy_of(const Options& options, const Config& config, const std::string& date) {
   return {config.accepted, day_of(date), options.strict,
-          options.cases.empty() && options.filters.empty() && !options.pass};
+          options.cases.empty() && options.filters.empty() && !options.pass, config.thresholds};
 }
 
 std::vector<std::string> rerun_words(const std::string& verb, const std::vector<BuildSpec>& specs,

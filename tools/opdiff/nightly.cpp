@@ -5,6 +5,7 @@
 #include "harness/store/conclusions.hpp"
 #include "harness/store/schema.hpp"
 #include "harness/store/series_reader.hpp"
+#include "harness/system/log.hpp"
 #include "tools/opdiff/interpret.hpp"
 #include "tools/opdiff/second_opinion.hpp"
 #include "tools/opdiff/verbs.hpp"
@@ -38,14 +39,11 @@ void identify_builds(SeriesNight& night, const ReadyRun& run) {
   night.anchor_label = label_of(rig.builds[kBase].build.spec);
   night.anchor_identity = identity_of(rig.builds[kBase]);
   night.new_identity =
-      identity_of(rig.builds[kNew]) + (rig.settings.delay[kNew] > 0 ? " in a drill" : "");
+      identity_of(rig.builds[kNew]) + (rig.settings.delay[kNew] > 0 ? kDrillMark : "");
   night.cpu = run.record.machine.cpu;
 }
 
-}  // namespace
-
-int run_nightly(const Options& options) {
-  const std::vector<Destination> destinations = destinations_of(options);
+int nightly(const Options& options, const std::vector<Destination>& destinations) {
   Options of_builds = options;
   of_builds.operands.erase(of_builds.operands.begin());
   const Job job = job_of("nightly", of_builds);
@@ -53,6 +51,8 @@ int run_nightly(const Options& options) {
                      revision_of(options, job.request.specs[kNew]),
                      options.date ? parse_option("--date", *options.date, parse_date) : utc_now()}};
   night.anchor_was_moved = options.anchor_moved;
+  if (night.date > utc_now(-kDaySeconds))
+    log_warning("--date is in the future, so this night will stand after those to come");
 
   ReadyRun run = make_ready(job);
   identify_builds(night, run);
@@ -81,6 +81,12 @@ int run_nightly(const Options& options) {
                : render_html(stored, {});
   });
   return explain_exit(conclusion.exit_code);
+}
+
+}  // namespace
+
+int run_nightly(const Options& options) {
+  return run_leaving_no_stale_report("nightly", options, nightly);
 }
 
 }  // namespace opdiff

@@ -5,12 +5,19 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "harness/system/interrupt.hpp"
 #include "harness/system/log.hpp"
 #include "operators/core/error.hpp"
 #include "operators/core/text.hpp"
+#include "reports/no_answer.hpp"
 
 namespace opdiff {
 namespace {
+
+// The other reports have been written.
+struct DeliveryError : InputError {
+  using InputError::InputError;
+};
 
 const Format* format_named(const std::string& name) {
   for (const Format& format : formats()) {
@@ -97,7 +104,29 @@ void deliver(const std::vector<Destination>& destinations, const Options& option
       failures.emplace_back(error.what());
     }
   }
-  if (!failures.empty()) throw InputError(join(failures, "; "));
+  if (!failures.empty()) throw DeliveryError(join(failures, "; "));
+}
+
+int run_leaving_no_stale_report(const std::string& name, const Options& options,
+                                ConcludingVerb verb) {
+  const std::vector<Destination> destinations = destinations_of(options);
+  try {
+    return verb(options, destinations);
+  } catch (const DeliveryError&) {
+    throw;
+  } catch (const std::exception& error) {
+    const int code =
+        dynamic_cast<const Interrupted*>(&error) == nullptr ? kExitBadInput : kExitInterrupted;
+    for (const auto& [format, file] : destinations) {
+      try {
+        if (!file.empty())
+          write_file(file, render_no_answer(format->name, name, code, error.what()));
+      } catch (const InputError& failure) {
+        log_warning(failure.what());
+      }
+    }
+    throw;
+  }
 }
 
 void print_result(const std::string& text) {

@@ -26,6 +26,12 @@ using Renderer = std::function<std::string(const Format&, const ReportStyle&)>;
 void deliver(const std::vector<Destination>& destinations, const Options& options,
              const Renderer& render);
 
+// Runs the verb. If that throws, the files of -o say so first: an earlier run's green report must
+// not stand for this one.
+using ConcludingVerb = int (*)(const Options&, const std::vector<Destination>&);
+int run_leaving_no_stale_report(const std::string& name, const Options& options,
+                                ConcludingVerb verb);
+
 void print_result(const std::string& text);
 bool stdout_takes_colour();
 

@@ -11,7 +11,6 @@ namespace opdiff {
 namespace {
 
 constexpr std::int64_t kKeptRuns = 30;
-constexpr double kDaySeconds = 24 * 60 * 60;
 constexpr std::int64_t kMostDays = 100'000;
 
 double parse_age_seconds(const std::string& text) {

@@ -115,7 +115,10 @@ int run_repro(const Options& options) {
   } else if (comparison.rows.front().rounds > 0) {
     log_warning("the run's samples were pruned; rerun.sh measures the case again");
   }
-  write("rerun.sh", "measures the case again", "#!/bin/sh\n" + rerun_command(comparison) + "\n");
+  write("rerun.sh", "measures the case again",
+        "#!/bin/sh\n# Run it from the folder of the first run, where its paths and opdiff.yaml "
+        "are.\n" +
+            rerun_command(comparison) + "\n");
   const std::string benchdnn = write_verbose_logs(comparison, config, folder, files);
   if (!benchdnn.empty()) write("benchdnn.txt", "the same primitives for benchdnn", benchdnn);
   write("issue.md",
