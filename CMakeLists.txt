@@ -25,6 +25,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(yaml_cpp REQUIRED IMPORTED_TARGET yaml-cpp)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
@@ -54,7 +55,7 @@ add_library(opdiff_reference STATIC operators/backends/reference/reference_backe
 target_link_libraries(opdiff_reference PUBLIC opdiff_sdk)
 
 # The page's style and scripts become part of the program.
-set(page_files page.css elements.js charts.js rows.js page.js)
+set(page_files page.css elements.js charts.js panels.js rows.js page.js)
 list(TRANSFORM page_files PREPEND ${PROJECT_SOURCE_DIR}/reports/page/)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page_files})
 set(page_text "")
@@ -70,7 +71,8 @@ opdiff_sources(harness_sources harness/*/*.cpp reports/*.cpp)
 add_library(opdiff_harness STATIC ${harness_sources})
 target_include_directories(opdiff_harness SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated)
 target_link_libraries(opdiff_harness PUBLIC opdiff_sdk fmt::fmt nlohmann_json::nlohmann_json
-  spdlog::spdlog SQLite::SQLite3 Threads::Threads PkgConfig::yaml_cpp PkgConfig::xxhash)
+  spdlog::spdlog SQLite::SQLite3 Threads::Threads PkgConfig::yaml_cpp PkgConfig::xxhash
+  ZLIB::ZLIB)
 
 # The build folder is laid out like an install prefix, so the program finds its files the same way.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

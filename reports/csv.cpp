@@ -62,6 +62,17 @@ NamedTexts case_fields(const RunRecord& run, const CaseRows& rows) {
   return fields;
 }
 
+std::string steps_csv(const Training& training) {
+  std::string text = "step,base_loss,new_loss,base_error,new_error,base_ms,new_ms\n";
+  for (std::size_t step = 0; step < training.steps.size(); ++step) {
+    const auto& [loss, error, time_ns] = training.steps[step];
+    text += fmt::format("{},{:.9g},{:.9g},{:.6g},{:.6g},{},{}\n", step, loss[kBase], loss[kNew],
+                        error[kBase], error[kNew], number_field(time_ns[kBase], kMillisecondNs),
+                        number_field(time_ns[kNew], kMillisecondNs));
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string text_field(const std::string& raw) {
@@ -72,6 +83,7 @@ std::string text_field(const std::string& raw) {
 }
 
 std::string render_csv(const Comparison& comparison, const ReportStyle& /*style*/) {
+  if (comparison.training) return steps_csv(*comparison.training);
   std::string text;
   for (const CaseRows& rows : group_by_case(comparison)) {
     std::vector<std::string> names;

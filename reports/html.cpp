@@ -4,10 +4,12 @@
 
 #include <algorithm>
 
+#include "operators/core/enum_names.hpp"
 #include "reports/findings.hpp"
 #include "reports/formats.hpp"
 #include "reports/history.hpp"
 #include "reports/page_data.hpp"
+#include "reports/panel.hpp"
 #include "reports/summary.hpp"
 #include "reports/wording.hpp"
 #include "reports/xml_text.hpp"
@@ -57,6 +59,25 @@ Answer answer_of(const Comparison& comparison) {
   } else if (!summary.worst.empty()) {
     answer.lines.insert(answer.lines.begin() + 1, "Worst: " + summary.worst);
   }
+  if (const auto& training = comparison.training) {
+    const Divergence divergence = divergence_of(*training);
+    answer.lines.insert(answer.lines.begin() + 1, "The rows: " + answer.headline);
+    answer.headline = divergence == Divergence::wrong   ? "An operator is wrong in training"
+                      : !training->early_end.empty()    ? "The training ended early"
+                      : divergence == Divergence::drift ? "The runs differ only by rounding"
+                                                        : "The runs train alike";
+    if (divergence == Divergence::wrong || !training->early_end.empty()) {
+      answer.tone = "bad";
+    } else if (!comparison.rows.empty()) {
+      const Verdict step = comparison.rows.front().verdict;
+      answer.headline += step == Verdict::same     ? "; a step takes the same time"
+                         : step == Verdict::unsure ? "; a step's speed is unsure"
+                                                   : "; a step is " + name_of(step);
+      answer.tone = step <= Verdict::slower             ? "bad"
+                    : is_bad || step <= Verdict::unsure ? "open"
+                                                        : "good";
+    }
+  }
   for (const std::string& warning : warnings_of(run)) answer.notices.push_back(warning);
   return answer;
 }
@@ -88,12 +109,13 @@ std::string page_of(const Answer& answer, const std::string& data) {
 {6}
 {7}
 {8}
-{9}</script>
+{9}
+{10}</script>
 </body>
 </html>
 )",
                      xml_text(answer.headline), xml_text(answer.occasion), answer.tone, lines,
-                     page_css, data, elements_js, charts_js, rows_js, page_js);
+                     page_css, data, elements_js, charts_js, panels_js, rows_js, page_js);
 }
 
 }  // namespace

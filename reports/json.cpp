@@ -1,6 +1,7 @@
 #include "operators/core/enum_names.hpp"
 #include "reports/formats.hpp"
 #include "reports/json_values.hpp"
+#include "reports/panel_json.hpp"
 #include "reports/wording.hpp"
 
 namespace opdiff {
@@ -56,6 +57,11 @@ Json row_json(const RunRecord& run, const RowResult& row) {
     json["agreement"].push_back(
         {{"output", output}, {"bit_for_bit", !digits}, {"digits", or_null(digits)}});
   }
+  add_sides("_low_ns", [](auto& side) { return or_null(side.low_ns); });
+  add_sides("_high_ns", [](auto& side) { return or_null(side.high_ns); });
+  add_sides("_value", [](auto& side) { return or_null(side.value); });
+  json["expected_value"] = or_null(row.expected_value);
+  json["calls"] = or_null(row.calls);
   json["threads"] = row.threads;
   json["flops"] = row.flops;
   json["bytes"] = row.bytes;
@@ -121,6 +127,7 @@ std::string render_json(const Comparison& comparison, const ReportStyle& /*style
                {"base", build_json(run.builds.at(kBase))},
                {"new", run.builds.size() > 1 ? build_json(run.builds[kNew]) : Json()}};
   if (comparison.conclusion) add_conclusion(json, *comparison.conclusion);
+  add_panel_fields(json, comparison);
   json["rows"] = Json::array();
   for (const RowResult& row : comparison.rows) json["rows"].push_back(row_json(run, row));
   return json_text(json);

@@ -1,9 +1,12 @@
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "harness/model/units.hpp"
 #include "operators/core/enum_names.hpp"
 #include "reports/formats.hpp"
 #include "reports/markdown_text.hpp"
+#include "reports/panel.hpp"
 #include "reports/summary.hpp"
 #include "reports/wording.hpp"
 
@@ -32,8 +35,8 @@ std::vector<std::string> pass_cells(const RunRecord& run, const RowResult* row,
   if (row == nullptr) return {"", "", ""};
   const auto& [base, changed] = row->sides;
   if (run.builds.size() == 1) {
-    return {escaped(base.kernel), base.error ? format_error(*base.error) : "",
-            verdict_text(run, *row, footnotes)};
+    return {run.verb == "check" ? escaped(base.kernel) : milliseconds(base.call_ns),
+            base.error ? format_error(*base.error) : "", verdict_text(run, *row, footnotes)};
   }
   return {milliseconds(base.call_ns), milliseconds(changed.call_ns),
           verdict_text(run, *row, footnotes)};
@@ -45,7 +48,9 @@ std::string case_table(const Comparison& comparison, Footnotes& footnotes) {
   std::vector<std::string> header = {"Operator", "Inputs"};
   for (const std::string pass : {"Forward", "Backward"}) {
     header.insert(header.end(),
-                  {pass + (is_pair ? " base (ms)" : " kernel"),
+                  {pass + (is_pair                          ? " base (ms)"
+                           : comparison.run.verb == "check" ? " kernel"
+                                                            : " (ms)"),
                    pass + (is_pair ? " new (ms)" : " error"), is_pair ? "Speed change" : "Status"});
   }
   std::string text = table_line(header) + (is_pair ? "|---|---|--:|--:|---|--:|--:|---|\n"
@@ -61,9 +66,26 @@ std::string case_table(const Comparison& comparison, Footnotes& footnotes) {
   return text;
 }
 
+std::string panel_text(const Panel& panel) {
+  std::string text = "### " + escaped(panel.title) + "\n\n";
+  for (const std::string& line : panel.lines) text += "- " + escaped(line) + "\n";
+  if (!panel.lines.empty()) text += "\n";
+  const std::string alignment = alignment_of(panel);
+  for (const std::vector<Cell>& line : panel.table) {
+    std::vector<std::string> cells(alignment.size());
+    std::transform(line.begin(), line.end(), cells.begin(),
+                   [](const Cell& cell) { return escaped(cell.text); });
+    text += table_line(cells);
+    if (&line != &panel.table.front()) continue;
+    for (const char side : alignment) text += side == 'l' ? "|---" : "|--:";
+    text += "|\n";
+  }
+  return text + "\n";
+}
+
 }  // namespace
 
-std::string render_markdown(const Comparison& comparison, const ReportStyle& /*style*/) {
+std::string render_markdown(const Comparison& comparison, const ReportStyle& style) {
   if (comparison.conclusion) return render_comment(comparison, *comparison.conclusion);
   const RunRecord& run = comparison.run;
   const Summary summary = summarise(comparison);
@@ -75,6 +97,10 @@ std::string render_markdown(const Comparison& comparison, const ReportStyle& /*s
   for (const std::string& warning : warnings_of(run)) {
     text += "> Warning: " + escaped(warning) + "\n\n";
   }
+  const std::vector<Panel> panels = panels_of(comparison, style.details);
+  for (const Panel& panel : panels) text += panel_text(panel);
+  if (!panels.empty()) text += "### All rows\n\n";
+
   Footnotes footnotes;
   text += case_table(comparison, footnotes);
   for (std::size_t i = 0; i < footnotes.texts().size(); ++i) {

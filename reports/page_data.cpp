@@ -12,6 +12,7 @@
 #include "reports/findings.hpp"
 #include "reports/history.hpp"
 #include "reports/json_values.hpp"
+#include "reports/panel.hpp"
 #include "reports/summary.hpp"
 #include "reports/wording.hpp"
 
@@ -70,7 +71,7 @@ Json result_json(const RunRecord& run, const RowResult& row) {
           {"rounds", rounds},
           {"notes", notes},
           {"facts", facts_json(row_facts(row))},
-          {"option", shell_command({"--case", row.case_text})}};
+          {"option", run.verb == "train" ? "" : shell_command({"--case", row.case_text})}};
 }
 
 Json trend_json(const History& history, const Trend& trend, const std::string& name) {
@@ -114,10 +115,49 @@ Json sections_json(const Comparison& comparison, const Places& places) {
   return sections;
 }
 
+Json plot_json(const Plot& plot) {
+  Json curves = Json::array();
+  for (const auto& [name, points, best_x] : plot.curves) {
+    Json ys = Json::array();
+    for (const std::optional<Bounded>& y : points) {
+      ys.push_back(!y              ? Json()
+                   : plot.is_sweep ? Json::array({y->value, y->low, y->high})
+                                   : Json::array({y->value}));
+    }
+    curves.push_back({{"name", name}, {"y", ys}, {"best", or_null(best_x)}});
+  }
+  return {{"xLabel", plot.x_label},  {"yLabel", plot.y_label},   {"unit", plot.unit},
+          {"isLogY", plot.is_log_y}, {"isSweep", plot.is_sweep}, {"x", plot.x},
+          {"curves", curves},        {"marks", plot.marks}};
+}
+
+Json panels_json(const Comparison& comparison) {
+  Json panels = Json::array();
+  for (const Panel& panel : panels_of(comparison, false)) {
+    Json table = Json::array();
+    for (const std::vector<Cell>& line : panel.table) {
+      table.push_back(Json::array());
+      for (const auto& [text, ink] : line)
+        table.back().push_back(Json::array({text, ink == Ink::red     ? "bad"
+                                                  : ink == Ink::green ? "good"
+                                                                      : ""}));
+    }
+    Json plots = Json::array();
+    for (const Plot& plot : panel.plots) plots.push_back(plot_json(plot));
+    panels.push_back({{"title", panel.title},
+                      {"lines", panel.lines},
+                      {"table", table},
+                      {"alignment", alignment_of(panel)},
+                      {"plots", plots}});
+  }
+  return panels;
+}
+
 Json run_json(const Comparison& comparison, const Places& places) {
   const RunRecord& run = comparison.run;
   return {
-      {"isPair", run.builds.size() > 1},         {"threshold", run.threshold},
+      {"isPair", run.builds.size() > 1},         {"isTimed", run.verb != "check"},
+      {"panels", panels_json(comparison)},       {"threshold", run.threshold},
       {"rerun", shell_command(run.rerun_words)}, {"builds", facts_json(build_facts(run))},
       {"machine", machine_facts(run)},           {"sections", sections_json(comparison, places)}};
 }

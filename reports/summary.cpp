@@ -120,6 +120,7 @@ std::vector<std::string> rerun_lines(const Comparison& comparison, bool takes_un
   std::stable_sort(flagged.begin(), flagged.end(),
                    [](auto* left, auto* right) { return is_worse(*left, *right); });
   std::vector<std::string> lines = {shell_command(comparison.run.rerun_words)};
+  if (comparison.training) return lines;
   for (const RowResult* row : flagged) {
     const std::string line = shell_command({"--case", row->case_text});
     if (lines.size() <= kMostRerunCases && std::count(lines.begin(), lines.end(), line) == 0) {
@@ -132,7 +133,7 @@ std::vector<std::string> rerun_lines(const Comparison& comparison, bool takes_un
 Summary summarise(const Comparison& comparison) {
   Summary summary;
   summary.counts = counts_line(comparison);
-  add_geometric_means(comparison, summary);
+  if (!comparison.training) add_geometric_means(comparison, summary);
   const auto worst = std::min_element(comparison.rows.begin(), comparison.rows.end(), is_worse);
   if (worst != comparison.rows.end() && worst->verdict <= Verdict::slower)
     summary.worst = describe_worst(*worst);

@@ -8,6 +8,7 @@
 #include "reports/findings.hpp"
 #include "reports/formats.hpp"
 #include "reports/grid.hpp"
+#include "reports/panel.hpp"
 #include "reports/summary.hpp"
 #include "reports/wording.hpp"
 
@@ -68,6 +69,30 @@ std::vector<Cell> check_cells(const RowResult& row) {
   return {error_text(row.sides[kBase]), format_error(row.tolerance), row.sides[kBase].kernel};
 }
 
+std::vector<Cell> measure_cells(const RowResult& row) {
+  const SideResult& side = row.sides[kBase];
+  return {side.call_ns ? format_time(*side.call_ns) : "-",
+          side.low_ns && side.high_ns ? format_time_interval(*side.low_ns, *side.high_ns) : "",
+          format_rate(row, side.call_ns), error_text(side), clipped(side.kernel, 32)};
+}
+
+struct Layout {
+  std::vector<Cell> headings;
+  const char* alignment;
+  std::vector<Cell> (*cells_of)(const RowResult&);
+};
+
+Layout layout_of(const RunRecord& run) {
+  if (run.builds.size() > 1) {
+    return {{"", "base", "new", "speed", "interval", "new's rate", "errors", "agree", "verdict"},
+            "lrrrrrrrl",
+            comparison_cells};
+  }
+  if (run.verb == "check")
+    return {{"", "error", "tolerance", "kernel", "status"}, "lrrll", check_cells};
+  return {{"", "time", "interval", "rate", "error", "kernel", "status"}, "lrrrrll", measure_cells};
+}
+
 void add_details(Grid& grid, const RunRecord& run, const RowResult& row) {
   for (std::size_t index = 0; index < run.builds.size(); ++index) {
     const SideResult& side = row.sides.at(index);
@@ -122,6 +147,8 @@ std::string closing(const Comparison& comparison) {
 
     text += paragraph("geometric mean: ", join(means, ", "));
   }
+  if (comparison.training)
+    text += paragraph("training: ", describe_divergence(*comparison.training));
   if (!summary.worst.empty()) text += paragraph("worst: ", summary.worst);
   for (std::size_t i = 0; i < summary.rerun_lines.size(); ++i) {
     text += (i == 0 ? "rerun: " : "  ") + printable(summary.rerun_lines[i]) +
@@ -151,37 +178,48 @@ std::string conclusion_text(const Comparison& comparison, const Conclusion& conc
                             "l", style.colour);
 }
 
-}  // namespace
-
-std::string render_table(const Comparison& comparison, const ReportStyle& style) {
+std::string rows_text(const Comparison& comparison, const ReportStyle& style) {
+  if (comparison.rows.empty()) return "";
   const RunRecord& run = comparison.run;
-  const bool is_pair = run.builds.size() > 1;
   std::vector<CaseRows> cases = group_by_case(comparison);
   std::stable_sort(cases.begin(), cases.end(),
                    [](auto& left, auto& right) { return is_worse(*left.worst, *right.worst); });
 
-  Grid grid = {is_pair ? std::vector<Cell>{"", "base", "new", "speed", "interval", "new's rate",
-                                           "errors", "agree", "verdict"}
-                       : std::vector<Cell>{"", "error", "tolerance", "kernel", "status"}};
+  const Layout layout = layout_of(run);
+  Grid grid = {layout.headings};
   Footnotes footnotes;
   for (const CaseRows& rows : cases) {
     grid.push_back({{rows.worst->op + "  " + inputs_of(*rows.worst), Ink::bold}});
     for (const RowResult* row : rows.passes) {
       if (row == nullptr) continue;
-      std::vector<Cell> cells = is_pair ? comparison_cells(*row) : check_cells(*row);
+      std::vector<Cell> cells = layout.cells_of(*row);
       cells.insert(cells.begin(), "  " + name_of(row->pass));
       cells.push_back(verdict_cell(run, *row, footnotes));
       grid.push_back(cells);
       if (style.details) add_details(grid, run, *row);
     }
   }
-
-  std::string text = heading(run, style) + "\n" +
-                     render_grid(grid, is_pair ? "lrrrrrrrl" : "lrrll", style.colour) + "\n";
-  for (std::size_t i = 0; i < footnotes.texts().size(); ++i) {
+  std::string text = render_grid(grid, layout.alignment, style.colour) + "\n";
+  for (std::size_t i = 0; i < footnotes.texts().size(); ++i)
     text += paragraph(fmt::format("({}) ", i + 1), footnotes.texts()[i]);
-  }
-  text += (footnotes.texts().empty() ? "" : "\n") + closing(comparison);
+  return text + (footnotes.texts().empty() ? "" : "\n");
+}
+
+std::string panel_text(const Panel& panel, const ReportStyle& style) {
+  std::string text = render_grid({{{panel.title, Ink::bold}}}, "l", style.colour);
+  if (panel.table.size() > 1) text += render_grid(panel.table, alignment_of(panel), style.colour);
+  for (const std::string& line : panel.lines) text += paragraph("- ", line);
+  return text + "\n";
+}
+
+}  // namespace
+
+std::string render_table(const Comparison& comparison, const ReportStyle& style) {
+  std::string text =
+      heading(comparison.run, style) + "\n" +
+      rows_text(style.details ? comparison : without_rows_in_panels(comparison), style);
+  for (const Panel& panel : panels_of(comparison, style.details)) text += panel_text(panel, style);
+  text += closing(comparison);
   return comparison.conclusion ? text + conclusion_text(comparison, *comparison.conclusion, style)
                                : text;
 }

@@ -5,13 +5,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include "harness/model/sweeps.hpp"
 #include "harness/model/units.hpp"
 #include "operators/core/enum_names.hpp"
 
 namespace opdiff {
 namespace {
-
-constexpr double kArithmeticFlopsPerByte = 4;
 
 std::string signed_percent(double ratio) {
   const double percent = speed_change_percent(ratio);
@@ -29,9 +28,19 @@ std::string format_speed_change(double ratio) {
   return signed_percent(ratio) + "%";
 }
 
+std::string format_interval(const std::optional<double>& ratio_low,
+                            const std::optional<double>& ratio_high) {
+  if (!ratio_low || !ratio_high) return "";
+  return signed_percent(*ratio_high) + ".." + signed_percent(*ratio_low);
+}
+
 std::string format_interval(const RowResult& row) {
-  if (!row.ratio_low || !row.ratio_high) return "";
-  return signed_percent(*row.ratio_high) + ".." + signed_percent(*row.ratio_low);
+  return format_interval(row.ratio_low, row.ratio_high);
+}
+
+std::string format_time_interval(double low_ns, double high_ns) {
+  const std::string low = format_time(low_ns);
+  return low.substr(0, low.find(' ')) + ".." + format_time(high_ns, low_ns);
 }
 
 std::string format_factor(const std::optional<double>& ratio) {
@@ -41,15 +50,14 @@ std::string format_factor(const std::optional<double>& ratio) {
                      ratio.value_or(1) > 1 ? "slower" : "faster");
 }
 
+std::string format_rate_number(double rate) {
+  return fmt::format("{:.{}f}", rate, rate < 0.995 ? 2 : rate < 9.95 ? 1 : 0);
+}
+
 std::string format_rate(const RowResult& row, const std::optional<double>& call_ns) {
   if (!call_ns) return "";
-  const bool is_arithmetic = row.flops >= kArithmeticFlopsPerByte * row.bytes;
-  const double rate = (is_arithmetic ? row.flops : row.bytes) / *call_ns;
-  return fmt::format("{:.{}f} {}", rate,
-                     rate < 0.995  ? 2
-                     : rate < 9.95 ? 1
-                                   : 0,
-                     is_arithmetic ? "GFLOP/s" : "GB/s");
+  return is_arithmetic(row.flops, row.bytes) ? format_rate_number(row.flops / *call_ns) + " GFLOP/s"
+                                             : format_rate_number(row.bytes / *call_ns) + " GB/s";
 }
 
 std::optional<TimingModes> timing_modes_of(const SideResult& side) {
@@ -128,7 +136,7 @@ std::string conditions_line(const RunRecord& run) {
       run.machine.cpu, base_threads == new_threads
                            ? counted(base_threads, "thread")
                            : fmt::format("{} -> {} threads", base_threads, new_threads)};
-  if (run.builds.size() == 1) return join(parts, ", ");
+  if (run.verb == "check") return join(parts, ", ");
   parts.push_back("threshold " + format_percentage(run.threshold));
   if (run.cache_mode != "warm") parts.push_back(run.cache_mode + " caches");
   if (run.timing != "call") parts.push_back(run.timing + " timing");

@@ -16,12 +16,18 @@ std::string format_speed_change(double ratio);
 
 // "-9.8..-5.1", in percent of speed change. Empty until the row has enough rounds.
 std::string format_interval(const RowResult& row);
+std::string format_interval(const std::optional<double>& ratio_low,
+                            const std::optional<double>& ratio_high);
+
+// "1.204..1.251 ms"
+std::string format_time_interval(double low_ns, double high_ns);
 
 // "3.23x slower", beyond a factor of two. Otherwise empty.
 std::string format_factor(const std::optional<double>& ratio);
 
 // GFLOP/s for a row that is mostly arithmetic, else GB/s.
 std::string format_rate(const RowResult& row, const std::optional<double>& call_ns);
+std::string format_rate_number(double rate);
 
 // A side that makes no copies has one time for all three modes.
 std::optional<TimingModes> timing_modes_of(const SideResult& side);

@@ -8,20 +8,31 @@ namespace opdiff {
 namespace {
 
 // Counted from "exec", since what stands before it varies.
-enum Field { kPrimitive = 2, kPropagation = 4, kDescriptors = 5, kAuxiliary = 7, kProblem = 8 };
+enum Field {
+  kPrimitive = 2,
+  kPropagation = 4,
+  kDescriptors,
+  kAttributes,
+  kAuxiliary,
+  kProblem,
+  kTime
+};
 
 // "src_f32::blocked:abcd:f0", or from 3.6 "src:f32:a:blocked:abcd::f0".
-NamedTexts layouts_in(const std::string& descriptors) {
-  NamedTexts layouts;
+void read_descriptors(const std::string& descriptors, ExecutedPrimitive& executed) {
   for (const std::string& descriptor : split(descriptors, ' ')) {
     const std::vector<std::string> parts = split(descriptor, ':');
-    const auto kind = std::find(parts.begin(), parts.end(), "blocked");
+    const auto kind = std::find_if(parts.begin(), parts.end(), [](const std::string& part) {
+      return part == "blocked" || part == "wino" || part == "opaque";
+    });
     if (parts.end() - kind < 2) continue;
     const bool type_stands_alone = kind - parts.begin() == 3;
-    layouts.emplace_back(type_stands_alone ? parts[0] : parts[0].substr(0, parts[0].rfind('_')),
-                         kind[1]);
+    const std::size_t end_of_name = type_stands_alone ? parts[0].size() : parts[0].rfind('_');
+    const std::string name = parts[0].substr(0, end_of_name);
+    executed.layouts.emplace_back(name, kind[1]);
+    executed.types.emplace_back(name,
+                                type_stands_alone ? parts[1] : parts[0].substr(end_of_name + 1));
   }
-  return layouts;
 }
 
 }  // namespace
@@ -29,18 +40,31 @@ NamedTexts layouts_in(const std::string& descriptors) {
 std::optional<ExecutedPrimitive> parse_verbose_line(const std::string& line) {
   const std::vector<std::string> fields = split(line, ',');
   const auto exec = std::find(fields.begin(), fields.end(), "exec");
-  if (fields.end() - exec <= kProblem || !fields[0].ends_with("_verbose") ||
+  const auto has_mark = [](const std::string& field) { return field.ends_with("_verbose"); };
+  if (fields.end() - exec <= kProblem || std::none_of(fields.begin(), exec, has_mark) ||
       std::find(fields.begin(), exec, "graph") != exec)
     return std::nullopt;
-  ExecutedPrimitive executed{
-      exec[kPrimitive], exec[kPropagation], layouts_in(exec[kDescriptors]), {}, exec[kProblem]};
+  ExecutedPrimitive executed{exec[kPrimitive], exec[kPropagation], {}, {}, exec[kAttributes], {},
+                             exec[kProblem]};
   if (executed.primitive.ends_with("_v2")) executed.primitive.resize(executed.primitive.size() - 3);
+  read_descriptors(exec[kDescriptors], executed);
   for (const std::string& word : split(exec[kAuxiliary], ' ')) {
     const auto colon = word.find(':');
     if (colon != std::string::npos)
       executed.auxiliary.emplace_back(word.substr(0, colon), word.substr(colon + 1));
   }
+  // Under some locales it has a decimal comma.
+  executed.time_ms = parse_real(trim(join({exec + kTime, fields.end()}, "."))).value_or(0);
   return executed;
+}
+
+std::string value_of(const NamedTexts& entries, const std::vector<std::string>& names) {
+  for (const std::string& name : names) {
+    for (const auto& entry : entries) {
+      if (entry.first == name) return entry.second;
+    }
+  }
+  return "";
 }
 
 }  // namespace opdiff

@@ -3,9 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
-#include <limits>
 
 #include "harness/measurement/arena.hpp"
 #include "harness/model/units.hpp"
@@ -33,15 +31,20 @@ std::string element_name(const TensorSpec& tensor, std::size_t index) {
   return tensor.name + "[" + join(position, ", ") + "]";
 }
 
-std::string non_number_fault(const TensorSpec& tensor, std::span<const float> values) {
-  const auto bad =
-      std::find_if(values.begin(), values.end(), [](float value) { return !std::isfinite(value); });
-  if (bad == values.end()) return "";
-  const std::string name = element_name(tensor, static_cast<std::size_t>(bad - values.begin()));
-  if (std::bit_cast<std::uint32_t>(*bad) == kPoisonBits) {
+// f16 ends at 65,504, which a right result may well pass. Its infinity is then held to the
+// reference.
+std::string non_number_fault(const TensorSpec& tensor, const Elements& values, bool may_overflow) {
+  std::size_t at = 0;
+  while (at < values.size() &&
+         (std::isfinite(values[at]) || (may_overflow && std::isinf(values[at]))))
+    ++at;
+  if (at == values.size()) return "";
+  const std::string name = element_name(tensor, at);
+  const std::size_t width = element_bytes(values.type());
+  if (is_poison(values.bytes().subspan(at * width, width))) {
     return name + " was not written, or was read before it was";
   }
-  return fmt::format("{} is {}", name, *bad);
+  return fmt::format("{} is {}", name, values[at]);
 }
 
 struct WorstElement {
@@ -50,24 +53,29 @@ struct WorstElement {
 };
 
 WorstElement worst_element(const TensorSpec& tensor, const Expected& expected,
-                           std::span<const float> actual) {
-  const double least_size = std::max<double>(expected.scale, std::numeric_limits<float>::min());
+                           const Elements& actual) {
+  const TypeLimits limits = limits_of(tensor.type);
+  const auto in_range = [&](double value) {
+    return std::clamp(value, -limits.largest, limits.largest);
+  };
+  const double least_size = std::max(expected.scale, limits.least_normal);
   double worst = 0;
   std::size_t at = 0;
   for (std::size_t i = 0; i < actual.size(); ++i) {
     const double size = std::max(std::abs(expected.values[i]), least_size);
-    const double difference = std::abs(actual[i] - expected.values[i]);
+    const double difference = std::abs(in_range(actual[i]) - in_range(expected.values[i]));
     if (difference > worst * size) {
       worst = difference / size;
       at = i;
     }
   }
-  return {worst, fmt::format("{} is {:.7g}, not {:.7g}", element_name(tensor, at), actual[at],
-                             expected.values[at])};
+  const int digits = tensor.type == ElementType::f64 ? 16 : 7;
+  return {worst, fmt::format("{} is {:.{}g}, not {:.{}g}", element_name(tensor, at), actual[at],
+                             digits, expected.values[at], digits)};
 }
 
 WorstElement worst_element(const TensorSpec& tensor, const Projection& projection,
-                           std::span<const float> actual) {
+                           const Elements& actual) {
   const ProjectedError worst = projected_error(projection, actual);
   return {worst.error, "the row from " + element_name(tensor, worst.first) + " is off"};
 }
@@ -76,17 +84,23 @@ WorstElement worst_element(const TensorSpec& tensor, const Projection& projectio
 
 Expectation expect_from_reference(const Row& row, const TensorValues& inputs) {
   Expectation expectation;
+  // A library may take subnormal numbers for 0, so their errors count as those of usual inputs
+  // would.
+  const double least_scale = row.params.is("init", "subnormal") ? 1 : 0;
   if (is_projected(row)) {
     for (const Product& product : row.reference->products(row.params, row.signature.pass)) {
-      expectation.emplace_back(project(product, inputs));
+      Projection projection = project(product, inputs);
+      projection.scale = std::max(projection.scale, least_scale);
+      expectation.emplace_back(std::move(projection));
     }
     return expectation;
   }
   std::vector<Values> widened;
   widened.reserve(inputs.size());
-  for (const auto input : inputs) widened.emplace_back(input.begin(), input.end());
+  for (const Elements& input : inputs) widened.push_back(input.widened());
   for (Expected& expected :
        evaluate_reference(*row.reference, row.params, row.signature.pass, widened)) {
+    expected.scale = std::max(expected.scale, least_scale);
     expectation.emplace_back(std::move(expected));
   }
   return expectation;
@@ -94,8 +108,8 @@ Expectation expect_from_reference(const Row& row, const TensorValues& inputs) {
 
 Expectation expect_like(const TensorValues& outputs) {
   Expectation expectation;
-  for (const auto output : outputs) {
-    Expected expected{{output.begin(), output.end()}};
+  for (const Elements& output : outputs) {
+    Expected expected{output.widened()};
     expected.scale = root_mean_square(expected.values);
     expectation.emplace_back(std::move(expected));
   }
@@ -106,7 +120,9 @@ Accuracy assess(const Row& row, const Expectation& expectation, const TensorValu
   WorstElement worst;
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     const TensorSpec& tensor = row.signature.outputs.at(i);
-    if (std::string fault = non_number_fault(tensor, outputs[i]); !fault.empty()) {
+    const bool may_overflow = tensor.type == ElementType::f16 && !expectation.empty() &&
+                              std::holds_alternative<Expected>(expectation.at(i));
+    if (std::string fault = non_number_fault(tensor, outputs[i], may_overflow); !fault.empty()) {
       return {std::nullopt, fault};
     }
     if (expectation.empty()) continue;
@@ -125,7 +141,11 @@ Accuracy assess(const Row& row, const Expectation& expectation, const TensorValu
 double memory_needed_bytes(const Row& row) {
   // The tensors, and as much again for each library's own buffers or copies. A full reference adds
   // a copy in f64, and its working space.
-  return bytes_moved(row.signature) * (is_projected(row) ? 3 : 6);
+  double bytes = bytes_moved(row.signature);
+  for (const TensorSpec& tensor : row.signature.composition.temporaries)
+    bytes += static_cast<double>(size_bytes(tensor));
+  const double widening = 8 / static_cast<double>(element_bytes(element_type_of(row.params)));
+  return bytes * (is_projected(row) ? 3 : 3 + 1.5 * widening);
 }
 
 }  // namespace opdiff

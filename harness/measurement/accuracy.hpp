@@ -11,8 +11,6 @@
 
 namespace opdiff {
 
-using TensorValues = std::vector<std::span<const float>>;
-
 // What each output of a row should hold. It is worked out once, and serves both sides.
 using Expectation = std::vector<std::variant<Expected, Projection>>;
 

@@ -5,27 +5,28 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
-#include <limits>
 
 #include "harness/model/units.hpp"
 
 namespace opdiff {
 namespace {
 
-// Half a unit in the last place: a correctly rounded f32 is no better than this.
-constexpr double kRoundingError = std::numeric_limits<float>::epsilon() / 2;
+// Half a unit in the last place: a correctly rounded result is no better than this.
+double rounding_error(ElementType type) {
+  return limits_of(type).epsilon / 2;
+}
 
 }  // namespace
 
-std::optional<double> digits_of_agreement(std::span<const float> base,
-                                          std::span<const float> changed) {
-  if (std::memcmp(base.data(), changed.data(), base.size_bytes()) == 0) return std::nullopt;
+std::optional<double> digits_of_agreement(const Elements& base, const Elements& changed) {
+  if (std::memcmp(base.bytes().data(), changed.bytes().data(), base.bytes().size()) == 0)
+    return std::nullopt;
   double squares = 0;
-  for (const double value : base) squares += value * value;
+  for (std::size_t i = 0; i < base.size(); ++i) squares += base[i] * base[i];
   const double typical = std::sqrt(squares / static_cast<double>(base.size()));
-  double worst = kRoundingError;
+  double worst = rounding_error(base.type());
   for (std::size_t i = 0; i < base.size(); ++i) {
-    const double difference = std::abs(double{base[i]} - changed[i]);
+    const double difference = std::abs(base[i] - changed[i]);
     if (!std::isfinite(difference + typical)) return 0;
     const double size = std::max<double>({std::abs(base[i]), std::abs(changed[i]), typical});
     if (difference > worst * size) worst = difference / size;
@@ -33,11 +34,11 @@ std::optional<double> digits_of_agreement(std::span<const float> base,
   return std::max(0.0, -std::log10(worst));
 }
 
-std::string describe_lost_digits(const Sides<SideResult>& sides) {
+std::string describe_lost_digits(const Sides<SideResult>& sides, ElementType type) {
   // Without a reference, new's error is its distance from base.
   const double base_error = sides[kBase].error.value_or(0);
   const double new_error = sides[kNew].error.value_or(0);
-  const double lost = std::log10(new_error / std::max(base_error, kRoundingError));
+  const double lost = std::log10(new_error / std::max(base_error, rounding_error(type)));
   if (lost < 1) return "";
   return fmt::format("faster, but it lost {:.1f} digits of accuracy: error {} -> {}", lost,
                      format_error(base_error), format_error(new_error));

@@ -1,18 +1,16 @@
 // The two sides against each other, where accuracy.hpp has each against the reference.
 #pragma once
 
-#include <span>
-
 #include "harness/model/comparison.hpp"
+#include "operators/core/elements.hpp"
 
 namespace opdiff {
 
 // The decimal digits to which the worst element agrees, of its own size or of the tensor's typical
 // one, whichever is larger. Nothing where the bits are the same.
-std::optional<double> digits_of_agreement(std::span<const float> base,
-                                          std::span<const float> changed);
+std::optional<double> digits_of_agreement(const Elements& base, const Elements& changed);
 
 // Empty unless new's error is a digit or more larger than base's.
-std::string describe_lost_digits(const Sides<SideResult>& sides);
+std::string describe_lost_digits(const Sides<SideResult>& sides, ElementType type);
 
 }  // namespace opdiff

@@ -4,7 +4,6 @@
 #include <sys/mman.h>
 
 #include <algorithm>
-#include <bit>
 
 #include "harness/system/files.hpp"
 #include "operators/core/fill.hpp"
@@ -12,8 +11,6 @@
 
 namespace opdiff {
 namespace {
-
-constexpr std::size_t kGuardElements = kGuardBytes / sizeof(float);
 
 // A multiple of every common page size.
 constexpr std::size_t kAlignment = 65536;
@@ -30,38 +27,35 @@ void grow(const Descriptor& file, std::size_t bytes) {
   checked(ftruncate(file.get(), static_cast<off_t>(bytes)), "cannot make room for the tensors");
 }
 
+constexpr std::size_t kPieceBytes = 131072;
+
 // Writing, unlike mapping, takes no page faults and reports a lack of memory as an error.
-template <typename Produce>
-void write_values(const Descriptor& file, std::size_t offset, std::size_t count, Produce produce) {
-  constexpr std::size_t kPieceElements = 32768;
-  std::vector<float> buffer(std::min(count, kPieceElements));
-  for (std::size_t first = 0; first < count; first += kPieceElements) {
-    const std::span piece(buffer.data(), std::min(kPieceElements, count - first));
-    produce(first, piece);
-    const ssize_t written = pwrite(file.get(), piece.data(), piece.size_bytes(),
-                                   static_cast<off_t>(offset + first * sizeof(float)));
-    if (written != static_cast<ssize_t>(piece.size_bytes())) checked(-1, "cannot fill a tensor");
+void write_bytes(const Descriptor& file, std::size_t offset, std::span<const std::byte> bytes) {
+  for (std::size_t first = 0; first < bytes.size(); first += kPieceBytes) {
+    const std::size_t count = std::min(kPieceBytes, bytes.size() - first);
+    if (pwrite(file.get(), bytes.data() + first, count, static_cast<off_t>(offset + first)) !=
+        static_cast<ssize_t>(count))
+      checked(-1, "cannot fill a tensor");
   }
 }
 
-void write_initial_values(const Descriptor& file, const std::string& owner,
-                          const PlacedTensor& tensor) {
-  const std::uint64_t seed = seed_of(owner + "/" + tensor.spec.name);
-  write_values(file, tensor.offset, element_count(tensor.spec),
-               [&](auto first, auto piece) { fill_values(tensor.spec, seed, first, piece); });
+void write_poison(const Descriptor& file, std::size_t offset, std::size_t bytes) {
+  static const std::vector<std::uint16_t> poison(kPieceBytes / 2, kPoisonBits);
+  for (std::size_t first = 0; first < bytes; first += kPieceBytes)
+    write_bytes(file, offset + first,
+                std::as_bytes(std::span(poison)).first(std::min(kPieceBytes, bytes - first)));
 }
 
 }  // namespace
 
-std::span<const float> TensorView::values() const {
-  return {static_cast<const float*>(mapping.data()), element_count(spec)};
+bool is_poison(std::span<const std::byte> bytes) {
+  const auto* halves = reinterpret_cast<const std::uint16_t*>(bytes.data());
+  return std::all_of(halves, halves + bytes.size() / 2,
+                     [](std::uint16_t bits) { return bits == kPoisonBits; });
 }
 
 bool TensorView::guard_is_intact() const {
-  const float* guard = values().data() + values().size();
-  return std::all_of(guard, guard + kGuardElements, [](float value) {
-    return std::bit_cast<std::uint32_t>(value) == kPoisonBits;
-  });
+  return is_poison({static_cast<const std::byte*>(mapping.data()) + size_bytes(spec), kGuardBytes});
 }
 
 Arena::Arena(std::size_t kept_bytes)
@@ -98,7 +92,7 @@ std::vector<PlacedTensor> Arena::place(const std::string& owner,
     placed.push_back({tensor, end});
     end += slot_bytes(tensor);
     if (end > outputs_end_) grow(outputs_, outputs_end_ = end);
-    if (tensor.role == Role::state) write_initial_values(outputs_, owner, placed.back());
+    if (tensor.role == Role::state) write_initial_values(owner, placed.back());
   }
   return placed;
 }
@@ -111,24 +105,47 @@ Program Arena::program_for(const Row& row) {
     call.outputs.push_back(output.name);
     tensors.push_back(output);
   }
-  return {place(row.case_text, tensors), {call}};
+  const auto& [calls, temporaries] = row.signature.composition;
+  tensors.insert(tensors.end(), temporaries.begin(), temporaries.end());
+  Program program{place(row.case_text, tensors), calls.empty() ? std::vector{call} : calls};
+  for (PlacedTensor& tensor : std::span(program.tensors).last(temporaries.size()))
+    tensor.is_temporary = true;
+  return program;
 }
 
 void Arena::reset_written(const std::string& owner, const Program& program) const {
   for (const PlacedTensor& tensor : program.tensors) {
     if (tensor.spec.role == Role::input) continue;
-    write_values(outputs_, tensor.offset, element_count(tensor.spec) + kGuardElements,
-                 [](auto /*first*/, auto piece) {
-                   std::fill(piece.begin(), piece.end(), std::bit_cast<float>(kPoisonBits));
-                 });
-    if (tensor.spec.role == Role::state) write_initial_values(outputs_, owner, tensor);
+    write_poison(outputs_, tensor.offset, size_bytes(tensor.spec) + kGuardBytes);
+    if (tensor.spec.role == Role::state) write_initial_values(owner, tensor);
+  }
+}
+
+void Arena::give(const std::string& owner, const std::string& name, const Elements& values) {
+  given_.insert_or_assign(owner + "/" + name, values.copied());
+}
+
+void Arena::write(const PlacedTensor& tensor, const Elements& values) const {
+  write_bytes(file_of(tensor.spec), tensor.offset, values.bytes());
+}
+
+void Arena::write_initial_values(const std::string& owner, const PlacedTensor& tensor) const {
+  const std::string key = owner + "/" + tensor.spec.name;
+  if (const auto given = given_.find(key); given != given_.end())
+    return write(tensor, given->second);
+  const std::size_t bytes = size_bytes(tensor.spec);
+  const std::uint64_t seed = seed_of(key);
+  std::vector<std::byte> buffer(std::min(bytes, kPieceBytes));
+  for (std::size_t first = 0; first < bytes; first += kPieceBytes) {
+    const std::span piece(buffer.data(), std::min(kPieceBytes, bytes - first));
+    fill_elements(tensor.spec, seed, first / element_bytes(tensor.spec.type), piece);
+    write_bytes(file_of(tensor.spec), tensor.offset + first, piece);
   }
 }
 
 TensorView Arena::view(const PlacedTensor& tensor) const {
-  const Descriptor& file = tensor.spec.role == Role::input ? inputs_ : outputs_;
-  return {tensor.spec,
-          Mapping(file.get(), tensor.offset, size_bytes(tensor.spec) + kGuardBytes, false)};
+  return {tensor.spec, Mapping(file_of(tensor.spec).get(), tensor.offset,
+                               size_bytes(tensor.spec) + kGuardBytes, false)};
 }
 
 std::size_t Arena::place_input(const std::string& owner, const TensorSpec& tensor) {
@@ -138,7 +155,7 @@ std::size_t Arena::place_input(const std::string& owner, const TensorSpec& tenso
     make_room(bytes);
     const std::size_t offset = std::exchange(inputs_end_, inputs_end_ + bytes);
     grow(inputs_, inputs_end_);
-    write_initial_values(inputs_, owner, {tensor, offset});
+    write_initial_values(owner, {tensor, offset});
     kept_[key] = {offset, bytes};
     kept_bytes_ += bytes;
   }

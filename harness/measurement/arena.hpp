@@ -10,19 +10,22 @@
 #include "harness/measurement/program.hpp"
 #include "harness/suites/rows.hpp"
 #include "harness/system/descriptor.hpp"
+#include "operators/core/elements.hpp"
 #include "operators/sdk/mapping.hpp"
 
 namespace opdiff {
 
-// A NaN that no arithmetic makes, so that an element left unwritten is told from a bad one.
-constexpr std::uint32_t kPoisonBits = 0x7FC0DEAD;
+// Repeated, these are a NaN of every type, and one that no arithmetic makes. So an element left
+// unwritten is told from a bad one.
+constexpr std::uint16_t kPoisonBits = 0x7FFD;
+bool is_poison(std::span<const std::byte> bytes);
 
 // A tensor as the coordinator reads it.
 struct TensorView {
   TensorSpec spec;
   Mapping mapping;
 
-  std::span<const float> values() const;
+  Elements values() const { return {spec, mapping.data()}; }
   bool guard_is_intact() const;
 };
 
@@ -44,6 +47,11 @@ class Arena {
   // Before a checked call: outputs and guards are poisoned, and state is restored.
   void reset_written(const std::string& owner, const Program& program) const;
 
+  // From now on the owner's tensor of that name starts with these values, not with seeded ones.
+  void give(const std::string& owner, const std::string& name, const Elements& values);
+
+  // The tensor must be row-major, and of the values' type and size.
+  void write(const PlacedTensor& tensor, const Elements& values) const;
   TensorView view(const PlacedTensor& tensor) const;
 
   // The inputs' file starts with a running total for each side, of the time it was stopped in
@@ -59,12 +67,17 @@ class Arena {
   };
 
   std::size_t place_input(const std::string& owner, const TensorSpec& tensor);
+  void write_initial_values(const std::string& owner, const PlacedTensor& tensor) const;
+  const Descriptor& file_of(const TensorSpec& tensor) const {
+    return tensor.role == Role::input ? inputs_ : outputs_;
+  }
   void make_room(std::size_t bytes);
 
   Descriptor inputs_;
   Descriptor read_only_inputs_;
   Descriptor outputs_;
   std::map<std::string, KeptInput> kept_;
+  std::map<std::string, Elements> given_;
   std::size_t kept_limit_bytes_;
   std::size_t kept_bytes_ = 0;
   std::size_t inputs_end_ = 0;

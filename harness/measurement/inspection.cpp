@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "harness/measurement/accuracy.hpp"
 #include "harness/measurement/agreement.hpp"
@@ -31,7 +32,7 @@ struct MappedTensors {
 MappedTensors map_tensors(const Arena& arena, const Program& program, bool outputs) {
   MappedTensors mapped;
   for (const PlacedTensor& tensor : program.tensors) {
-    if ((tensor.spec.role == Role::output) != outputs) continue;
+    if ((tensor.spec.role == Role::output) != outputs || tensor.is_temporary) continue;
     mapped.values.push_back(mapped.views.emplace_back(arena.view(tensor)).values());
   }
   return mapped;
@@ -61,6 +62,9 @@ void check_outputs(Rig& rig, const Row& row, const Program& program, Side side,
   result.status = accuracy.fault.empty() ? Status::ok : Status::wrong;
   result.reason = accuracy.fault;
   result.error = accuracy.error;
+  if (outputs.values.size() == 1 && outputs.values[0].size() == 1 &&
+      std::isfinite(outputs.values[0][0]))
+    result.value = outputs.values[0][0];
 }
 
 // Scratch memory and caches that the first call left behind can spoil the next.
@@ -78,7 +82,7 @@ void check_second_call(Rig& rig, const Row& row, const Program& program, Worker&
 // What base's check leaves for new's.
 struct Evidence {
   Expectation expectation;
-  std::vector<std::vector<float>> base_outputs;
+  TensorValues base_outputs;
 };
 
 void compare_outputs(const Rig& rig, const Program& program, Side side, Evidence& evidence,
@@ -86,7 +90,7 @@ void compare_outputs(const Rig& rig, const Program& program, Side side, Evidence
   std::size_t index = 0;
   for (const TensorView& view : map_tensors(rig.arena, program, true).views) {
     if (side == kBase) {
-      evidence.base_outputs.emplace_back(view.values().begin(), view.values().end());
+      evidence.base_outputs.push_back(view.values().copied());
     } else if (!evidence.base_outputs.empty()) {
       result.agreements.push_back(
           {view.spec.name, digits_of_agreement(evidence.base_outputs[index++], view.values())});
@@ -95,7 +99,7 @@ void compare_outputs(const Rig& rig, const Program& program, Side side, Evidence
 }
 
 double steady_estimate_ns(const Rig& rig, Worker& worker, double first_ns) {
-  if (rig.builds.size() == 1 || first_ns >= kShortCallNs) return first_ns;
+  if (!rig.settings.times_rows || first_ns >= kShortCallNs) return first_ns;
   const std::vector<std::int64_t> batches_ns = worker.time_batches_ns(
       {.batches = first_ns < kMillisecondNs ? 4 : 2, .timing = rig.settings.timing}, first_ns);
   return static_cast<double>(*std::min_element(batches_ns.begin(), batches_ns.end()));
@@ -138,12 +142,16 @@ void inspect_side(Rig& rig, RowState& state, Side side, KeptWorker& kept, Eviden
   rig.profile.charge("first calls");
 
   check_outputs(rig, row, program, side, evidence.expectation, result);
+  if (result.value && row.reference != nullptr) {
+    if (const auto* expected = std::get_if<Expected>(&evidence.expectation.front()))
+      state.result.expected_value = expected->values[0];
+  }
   if (rig.builds.size() > 1) compare_outputs(rig, program, side, evidence, state.result);
   if (result.status == Status::ok && first.call_ns < kShortCallNs)
     check_second_call(rig, row, program, worker, evidence.expectation, result);
   rig.profile.charge("checking accuracy");
   state.call_estimate_ns[side] = std::max(1.0, steady_estimate_ns(rig, worker, first.call_ns));
-  if (first.copies_tensors && rig.builds.size() > 1)
+  if (first.copies_tensors && rig.settings.times_rows)
     result.modes = time_each_mode(worker, first.call_ns);
   state.overhead_ns += first.prepare_wall_ns;
   worker.release();

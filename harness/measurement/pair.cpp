@@ -26,7 +26,7 @@ Visit WorkerPair::visit(const Row& row, const BatchPlan& plan,
 // Quick starters go one after the other, or their bound threads would only fight over the same
 // CPUs. A framework's import runs on one thread, so two go at once.
 void WorkerPair::start() {
-  const Sides<Side> order = random_order();
+  const std::vector<Side> order = random_order();
   if (threads_ > 1 && std::all_of(rig_.builds.begin(), rig_.builds.end(), starts_slowly)) {
     for (const Side side : order) workers_[side] = spawn_worker(rig_, side, threads_);
   }
@@ -47,12 +47,13 @@ void WorkerPair::discard() {
 }
 
 Worker& WorkerPair::turn_to(Side side) {
-  workers_[other(side)]->pause();
+  if (workers_[other(side)]) workers_[other(side)]->pause();
   active_ = side;
   return *workers_[side];
 }
 
-Sides<Side> WorkerPair::random_order() {
+std::vector<Side> WorkerPair::random_order() {
+  if (rig_.builds.size() == 1) return {kBase};
   const Side first = kSides.at(rig_.random() % 2);
   return {first, other(first)};
 }
@@ -67,6 +68,7 @@ TimingRequest WorkerPair::request_for(Side side, const BatchPlan& plan,
 void WorkerPair::take_turns(const BatchPlan& plan, const Sides<double>& call_estimate_ns,
                             RoundSample& sample) {
   for (const Side side : turn_order(plan.turns, rig_.random)) {
+    if (!workers_[side]) continue;
     std::vector<std::int64_t>& batches_ns = sample.batches_ns[side];
     const TimingRequest request = request_for(
         side, plan, batches_ns.empty() ? plan.first_warmup[side] : plan.turn_warmup[side]);
@@ -97,7 +99,7 @@ void WorkerPair::time_row(const Row& row, const BatchPlan& plan,
                           const Sides<double>& call_estimate_ns, RoundSample& sample) {
   const Program program = rig_.arena.program_for(row);
   rig_.profile.charge("filling tensors");
-  bool is_sliced = plan.slice_ns > 0 && !rig_.settings.cold;
+  bool is_sliced = plan.slice_ns > 0 && !rig_.settings.cold && rig_.builds.size() > 1;
   for (const Side side : random_order()) {
     if (!turn_to(side).prepare(program).is_sliceable) is_sliced = false;
   }
@@ -108,12 +110,14 @@ void WorkerPair::time_row(const Row& row, const BatchPlan& plan,
   double timed_ns = 0;
   for (const Side side : kSides) {
     for (const std::int64_t ns : sample.batches_ns[side]) timed_ns += static_cast<double>(ns);
-    sample.disturbances[side] = workers_[side]->take_disturbance();
+    if (workers_[side]) sample.disturbances[side] = workers_[side]->take_disturbance();
   }
   const double turns_ns = rig_.profile.charge("warming up and switching");
   rig_.profile.move(std::min(timed_ns, turns_ns), "warming up and switching", "timed calls");
 
-  for (const Side side : Sides<Side>{active_, other(active_)}) turn_to(side).release();
+  for (const Side side : Sides<Side>{active_, other(active_)}) {
+    if (workers_[side]) turn_to(side).release();
+  }
   workers_[active_]->pause();
   rig_.profile.charge("mapping and preparing");
 }

@@ -14,7 +14,7 @@ struct Visit {
   bool hung = false;
 };
 
-// A fresh worker for each side, of which only one runs at a time.
+// A fresh worker for each side that the rig has, of which only one runs at a time.
 class WorkerPair {
  public:
   WorkerPair(Rig& rig, int threads) : rig_(rig), threads_(threads) {}
@@ -33,7 +33,7 @@ class WorkerPair {
   void start();
   void discard();
   Worker& turn_to(Side side);
-  Sides<Side> random_order();
+  std::vector<Side> random_order();
   TimingRequest request_for(Side side, const BatchPlan& plan, std::int64_t warmup_calls) const;
   void take_turns(const BatchPlan& plan, const Sides<double>& call_estimate_ns,
                   RoundSample& sample);

@@ -22,6 +22,7 @@ struct Settings {
   std::int64_t seed = 0;
   bool cold = false;
   Timing timing = Timing::call;
+  bool times_rows = true;
   Sides<double> delay{};  // a known slowdown to spend in a side's calls, as a fraction
 };
 

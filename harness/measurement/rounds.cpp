@@ -61,15 +61,21 @@ BatchPlan plan_for(const Rig& rig, const RowState& state) {
   const bool has_own_buffers =
       is_slow || state.result.sides[kBase].modes || state.result.sides[kNew].modes;
   return plan_batches(
-      {state.call_estimate_ns, std::max(rig.builds[kBase].tick_ns, rig.builds[kNew].tick_ns),
-       state.result.threshold, rig.settings.cold,
-       state.result.rounds >= 3 && std::abs(apparent_change(state)) >= 1, state.result.rounds,
-       is_slow ? rig.start_ns * state.result.share : 0, has_own_buffers});
+      {{state.call_estimate_ns[kBase], state.call_estimate_ns.at(rig.builds.size() - 1)},
+       std::max(rig.builds.front().tick_ns, rig.builds.back().tick_ns),
+       state.result.threshold,
+       rig.settings.cold,
+       state.result.rounds >= 3 && std::abs(apparent_change(state)) >= 1,
+       state.result.rounds,
+       is_slow ? rig.start_ns * state.result.share : 0,
+       has_own_buffers});
 }
 
 RowLoad load_of(const Rig& rig, const RowState& state) {
   return {state.overhead_ns + planned_ns(plan_for(rig, state), state.call_estimate_ns),
-          state.charged_ns, state.result.rounds, fewest_rounds_for_change(state.result.share)};
+          state.charged_ns, state.result.rounds,
+          rig.builds.size() > 1 ? fewest_rounds_for_change(state.result.share)
+                                : fewest_rounds_for_same()};
 }
 
 struct OpenRows {
@@ -96,9 +102,9 @@ RoundSample visit_row(Rig& rig, WorkerPair& pair, RowState& state, BudgetClock& 
   const double elapsed_ns = static_cast<double>(now_ns() - before_ns) - started_ns;
   if (started_ns > 0) rig.start_ns = started_ns;
 
-  add_round(state, visit.sample);
+  add_round(state, visit.sample, rig.builds.size());
   if (const auto side = visit.sample.failed_side; side && visit.hung) {
-    mark_failed(state, *side, visit.sample.failure);
+    mark_failed(state, *side, visit.sample.failure, rig.builds.size());
     clock.refunded_ns += elapsed_ns;
   } else if (!side) {
     state.overhead_ns = std::max(0.0, elapsed_ns - planned_ns(plan, state.call_estimate_ns));
@@ -127,6 +133,11 @@ void explain_undecided(const Rig& rig, std::vector<RowState>& states, double bud
   std::vector<RowState*> decidable;
   for (RowState& state : states) {
     if (!is_open(state)) continue;
+    if (rig.builds.size() == 1) {
+      set_note(state.result, NoteKind::undecided,
+               "out of time before its time was known to within the threshold; see the interval");
+      continue;
+    }
     if (can_wait(state, aim)) {
       set_note(state.result, NoteKind::undecided,
                "proven to be no slower; it may be the same or faster");
@@ -166,9 +177,10 @@ double announce_budget_ns(const Rig& rig, const std::vector<RowState>& states) {
                        format_duration(budget_ns), rig.settings.budget_ns ? "" : " (auto)"));
   const Shortfall shortfall = foresee_shortfall(open.loads, rig.start_ns, budget_ns);
   if (shortfall.rows.empty()) return budget_ns;
-  std::string text = fmt::format("that is too short to flag a change in {}; --budget {} would do:",
-                                 counted(shortfall.rows.size(), "row"),
-                                 format_duration(shortfall.sufficient_budget_ns));
+  std::string text = fmt::format(
+      "that is too short {} {}; --budget {} would do:",
+      rig.builds.size() > 1 ? "to flag a change in" : "for an interval on",
+      counted(shortfall.rows.size(), "row"), format_duration(shortfall.sufficient_budget_ns));
   for (std::size_t i = 0; i < std::min(shortfall.rows.size(), kMostRowsNamed); ++i) {
     const Row& row = states[open.indices[shortfall.rows[i]]].row;
     text += fmt::format("\n  {} {}", row.case_text, name_of(row.signature.pass));

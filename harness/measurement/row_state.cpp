@@ -77,6 +77,22 @@ void note_disturbances(RowState& state, const RoundSample& sample) {
   set_note(state.result, NoteKind::disturbed, join(parts, "; "));
 }
 
+void judge_pair(RowState& state) {
+  RowResult& result = state.result;
+  const Judgement judgement = judge(state.observations, result.threshold, result.share);
+  state.speed_verdict = judgement.verdict;
+  set_note(result, NoteKind::lost_digits,
+           judgement.verdict == Verdict::faster && !is_broken(result)
+               ? describe_lost_digits(result.sides, element_type_of(state.row.params))
+               : "");
+  show_judgement(result, judgement);
+}
+
+bool is_known_within(const TimeEstimate& time, double threshold) {
+  return !time.is_range && time.interval_ns.high <= time.call_ns * (1 + threshold) &&
+         time.interval_ns.low >= time.call_ns / (1 + threshold);
+}
+
 }  // namespace
 
 std::vector<RowState> initial_states(const std::vector<Row>& rows, double threshold) {
@@ -92,6 +108,8 @@ std::vector<RowState> initial_states(const std::vector<Row>& rows, double thresh
     result.flops = row.signature.work.flops;
     result.bytes = bytes_moved(row.signature);
     result.tolerance = row.signature.work.tolerance;
+    result.calls = row.use.calls;
+    result.sweeps = row.use.sweeps;
     set_note(result, NoteKind::weak_check, row.caveat);
     costs.push_back(nominal_cost(result.flops, result.bytes));
     states.push_back({row, result});
@@ -130,36 +148,40 @@ void update_verdict(RowState& state, std::size_t side_count) {
   }
 }
 
-void add_round(RowState& state, const RoundSample& sample) {
+void add_round(RowState& state, const RoundSample& sample, std::size_t side_count) {
   RowResult& result = state.result;
   const std::optional<Observation>& observation = state.observations.emplace_back(observe(sample));
   ++result.rounds;
   note_disturbances(state, sample);
-  if (observation) state.call_estimate_ns = observation->call_ns;
   if (const auto side = sample.failed_side) {
     ++result.failed_rounds;
     set_note(result, NoteKind::failed_rounds,
              fmt::format("{} failed in round {}, which counts against any verdict: {}",
                          name_of(*side), result.rounds, sample.failure));
-    if (++state.failures[*side] >= kFailuresToGiveUp) mark_failed(state, *side, sample.failure);
+    if (++state.failures[*side] >= kFailuresToGiveUp)
+      mark_failed(state, *side, sample.failure, side_count);
   }
-  const Judgement judgement = judge(state.observations, result.threshold, result.share);
-  state.speed_verdict = judgement.verdict;
-  set_note(result, NoteKind::lost_digits,
-           judgement.verdict == Verdict::faster && !is_broken(result)
-               ? describe_lost_digits(result.sides)
-               : "");
-  show_judgement(result, judgement);
-  update_verdict(state, kSides.size());
+  for (const Side side : std::span(kSides).first(side_count)) {
+    if (observation) state.call_estimate_ns[side] = observation->call_ns[side];
+    const std::optional<TimeEstimate> time = estimate_time(state.observations, side);
+    if (!time) continue;
+    result.sides[side].call_ns = time->call_ns;
+    result.sides[side].low_ns = time->interval_ns.low;
+    result.sides[side].high_ns = time->interval_ns.high;
+    if (side_count == 1 && is_known_within(*time, result.threshold))
+      state.speed_verdict = Verdict::same;
+  }
+  if (side_count > 1) judge_pair(state);
+  update_verdict(state, side_count);
 }
 
-void mark_failed(RowState& state, Side side, const std::string& reason) {
+void mark_failed(RowState& state, Side side, const std::string& reason, std::size_t side_count) {
   RowResult& result = state.result;
   result.sides[side].status = Status::failed;
   result.sides[side].reason =
       fmt::format("{} (in {} of {} rounds)", reason, state.failures[side], result.rounds);
   set_note(result, NoteKind::failed_rounds, "");
-  update_verdict(state, kSides.size());
+  update_verdict(state, side_count);
 }
 
 }  // namespace opdiff

@@ -36,10 +36,11 @@ void set_note(RowResult& result, NoteKind kind, const std::string& text);
 // From the sides' statuses and the speed verdict.
 void update_verdict(RowState& state, std::size_t side_count);
 
-// Takes a round in, and judges the row again.
-void add_round(RowState& state, const RoundSample& sample);
+// Takes a round in, and judges the row again. A build that is timed alone is `same`, and so done,
+// once its time is known to within the threshold.
+void add_round(RowState& state, const RoundSample& sample, std::size_t side_count = kSides.size());
 
 // A side that failed once in many rounds keeps its status, with a note. This fails it for good.
-void mark_failed(RowState& state, Side side, const std::string& reason);
+void mark_failed(RowState& state, Side side, const std::string& reason, std::size_t side_count);
 
 }  // namespace opdiff

@@ -43,11 +43,30 @@ void require_verb(const Message& reply, const std::string& verb) {
                     "broke the protocol: said " + in_quotes(reply.verb) + " for '" + verb + "'");
 }
 
+std::string device_of(const ProgramCall& call, const std::string& build_device) {
+  if (!call.device.starts_with('+')) return call.device.empty() ? build_device : call.device;
+  const std::vector<std::string> parts = split(build_device, ':');
+  return fmt::format(
+      "{}:{}", parts.front(),
+      parse_integer(parts.back()).value_or(0) + parse_integer(call.device.substr(1)).value_or(0));
+}
+
+std::vector<std::int64_t> times_in(const Message& reply, std::int64_t count) {
+  std::vector<std::int64_t> times_ns;
+  for (const std::string& text : reply.every("ns"))
+    times_ns.push_back(parse_integer(text).value_or(-1));
+  if (std::ssize(times_ns) != count ||
+      std::any_of(times_ns.begin(), times_ns.end(), [](auto ns) { return ns < 0; })) {
+    throw WorkerFault(FaultKind::error, "broke the protocol: 'times' needs one whole ns a batch");
+  }
+  return times_ns;
+}
+
 Message call_message(const ProgramCall& call, const std::string& build_device) {
   Message message{"call",
                   {{"case", call.complete_case},
                    {"pass", name_of(call.pass)},
-                   {"device", call.device.empty() ? build_device : call.device}}};
+                   {"device", device_of(call, build_device)}}};
   for (const std::string& name : call.inputs) message.add("input", name);
   for (const std::string& name : call.outputs) message.add("output", name);
   return message;
@@ -134,15 +153,14 @@ std::vector<std::int64_t> Worker::end_timing(const TimingRequest& request,
               4 * expected_call_ns * static_cast<double>(std::max<std::int64_t>(further_calls, 0)));
   require_verb(reply, "times");
   if (const auto cause = reply.find("disturbed")) disturbance_ = tidy(*cause);
-  std::vector<std::int64_t> batches_ns;
-  for (const std::string& text : reply.every("ns")) {
-    batches_ns.push_back(parse_integer(text).value_or(-1));
-  }
-  if (std::ssize(batches_ns) != request.batches ||
-      std::any_of(batches_ns.begin(), batches_ns.end(), [](auto ns) { return ns < 0; })) {
-    throw WorkerFault(FaultKind::error, "broke the protocol: 'times' needs one whole ns a batch");
-  }
-  return batches_ns;
+  return times_in(reply, request.batches);
+}
+
+std::vector<std::int64_t> Worker::step_ns(std::int64_t first, std::int64_t count, Timing timing) {
+  return times_in(
+      ask({Message{"step"}.add("first", first).add("count", count).add("timing", name_of(timing))},
+          "times"),
+      count);
 }
 
 Case Worker::describe(const CaseRequest& request) {

@@ -55,6 +55,8 @@ class Worker {
   std::vector<std::int64_t> end_timing(const TimingRequest& request, double expected_call_ns);
   // What the worker last said had disturbed its batches, since the last call of this.
   std::string take_disturbance() { return std::exchange(disturbance_, ""); }
+  // Runs these calls of the program once, on what the tensors hold now. Gives each call's time.
+  std::vector<std::int64_t> step_ns(std::int64_t first, std::int64_t count, Timing timing);
   void upload() { ask({{"upload"}}, "done"); }
   void download() { ask({{"download"}}, "done"); }
   void release() { ask({{"release"}}, "done"); }

@@ -9,6 +9,8 @@
 #include <vector>
 
 #include "harness/model/conclusion.hpp"
+#include "harness/model/sweep_place.hpp"
+#include "harness/model/training.hpp"
 #include "operators/core/params.hpp"
 #include "operators/core/tensor.hpp"
 
@@ -82,6 +84,10 @@ struct SideResult {
   std::optional<double> peak_bytes;     // beyond the tensors, in a fresh process
   // One look at each --timing mode, for a side that copies its tensors. For any other they are one.
   std::optional<TimingModes> modes = {};
+  // The interval of call_ns; with too few rounds for one, their range.
+  std::optional<double> low_ns = {};
+  std::optional<double> high_ns = {};
+  std::optional<double> value = {};  // of a result that is one number
 };
 
 // How far the two sides' values of one output or gradient agree.
@@ -119,6 +125,9 @@ struct RowResult {
   std::optional<double> decided_after_ns;  // of the budget
   std::vector<Note> notes;
   std::vector<Agreement> agreements;
+  std::optional<double> expected_value;  // the reference's, of a result that is one number
+  std::optional<double> calls;           // in one pass through the suite's model
+  std::vector<SweepPlace> sweeps;
   std::vector<RoundTimes> round_times;  // loaded only for the reports that draw them
 };
 
@@ -185,6 +194,7 @@ struct Comparison {
   RunRecord run;
   std::vector<RowResult> rows;  // in the suite's order
   std::optional<Conclusion> conclusion = {};
+  std::optional<Training> training = {};
 };
 
 inline RowKey key_of(const RunRecord& run, const RowResult& row) {

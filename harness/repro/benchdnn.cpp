@@ -12,16 +12,6 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-// That of the first name that is there.
-std::string value_of(const NamedTexts& entries, const Words& names) {
-  for (const std::string& name : names) {
-    for (const auto& entry : entries) {
-      if (entry.first == name) return entry.second;
-    }
-  }
-  return "";
-}
-
 std::string direction_of(const ExecutedPrimitive& call) {
   const bool has_bias = !value_of(call.layouts, {"bia", "diff_bia"}).empty();
   if (call.propagation == "forward_inference") return "FWD_I";

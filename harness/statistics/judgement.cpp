@@ -58,12 +58,12 @@ int slow_mode_count(const Observations& rounds, Side side) {
   return slow >= 3 && slow * 7 >= std::ssize(times_ns) ? slow : 0;
 }
 
-std::optional<double> median_call_ns(const Observations& rounds, Side side) {
+std::vector<double> call_times_ns(const Observations& rounds, Side side) {
   std::vector<double> times_ns;
   for (const auto& round : rounds) {
     if (round) times_ns.push_back(round->call_ns[side]);
   }
-  return median(times_ns);
+  return times_ns;
 }
 
 std::optional<int> rounds_at_rate(int wins, int rounds, double level) {
@@ -121,10 +121,18 @@ Judgement judge(const Observations& rounds, double threshold, double share) {
   judgement.interval = median_interval(shown, count);
   judgement.proven = median_interval(shown, count, change_level(share));
   for (const Side side : kSides) {
-    judgement.call_ns[side] = median_call_ns(rounds, side);
+    judgement.call_ns[side] = median(call_times_ns(rounds, side));
     judgement.slow_processes[side] = slow_mode_count(rounds, side);
   }
   return judgement;
+}
+
+std::optional<TimeEstimate> estimate_time(const Observations& rounds, Side side) {
+  const std::vector<double> times_ns = call_times_ns(rounds, side);
+  if (times_ns.empty()) return std::nullopt;
+  const auto interval = median_interval(times_ns, static_cast<int>(rounds.size()));
+  const auto [least, most] = std::minmax_element(times_ns.begin(), times_ns.end());
+  return TimeEstimate{median(times_ns), interval.value_or(Interval{*least, *most}), !interval};
 }
 
 std::vector<double> false_alarm_shares(const std::vector<double>& costs) {

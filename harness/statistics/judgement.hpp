@@ -24,6 +24,15 @@ struct Judgement {
 // `threshold` is a fraction, such as 0.03. `share` is the row's part of kAlpha.
 Judgement judge(const Observations& rounds, double threshold, double share);
 
+struct TimeEstimate {
+  double call_ns = 0;  // the median
+  Interval interval_ns;
+  bool is_range = false;  // of all rounds, which are too few for an interval
+};
+
+// Nothing before a round has succeeded.
+std::optional<TimeEstimate> estimate_time(const Observations& rounds, Side side);
+
 // Fixed before measuring, and summing to 1: half is spread evenly and half by cost, since a costly
 // row can afford the fewest rounds.
 std::vector<double> false_alarm_shares(const std::vector<double>& costs);

@@ -37,7 +37,8 @@ double mean_of_faster_half(std::vector<double> values) {
 std::optional<Observation> observe(const RoundSample& sample) {
   if (sample.failed_side) return std::nullopt;
   const std::vector<double> base_ns = times_per_call_ns(sample, kBase);
-  const std::vector<double> new_ns = times_per_call_ns(sample, kNew);
+  const std::vector<double> new_ns =
+      times_per_call_ns(sample, sample.batches_ns[kNew].empty() ? kBase : kNew);
 
   return Observation{std::log(mean_of_faster_half(new_ns) / mean_of_faster_half(base_ns)),
                      std::log(mean(new_ns) / mean(base_ns)),

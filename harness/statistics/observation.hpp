@@ -14,7 +14,7 @@ struct Observation {
   Sides<double> call_ns{};  // of the median batch, which is nearest to what other tools report
 };
 
-// Nothing for a failed round.
+// Nothing for a failed round. A build that was timed alone stands for both sides.
 std::optional<Observation> observe(const RoundSample& sample);
 
 }  // namespace opdiff

@@ -36,6 +36,29 @@ std::string to_json_column(const std::vector<Agreement>& agreements) {
   return dump(object);
 }
 
+std::string to_json_column(const std::vector<SweepPlace>& sweeps) {
+  Json list = Json::array();
+  for (const auto& [title, variable, value, calls] : sweeps) {
+    list.push_back({{"title", title}, {"variable", variable}, {"value", value}});
+    if (calls) list.back()["calls"] = *calls;
+  }
+  return dump(list);
+}
+
+std::vector<SweepPlace> sweeps_from_column(const std::string& json) {
+  std::vector<SweepPlace> sweeps;
+  if (json.empty()) return sweeps;
+  try {
+    for (const Json& each : Json::parse(json)) {
+      sweeps.push_back({each.at("title"), each.at("variable"), each.at("value")});
+      if (each.contains("calls")) sweeps.back().calls = each["calls"].get<double>();
+    }
+  } catch (const Json::exception&) {
+    sweeps.clear();
+  }
+  return sweeps;
+}
+
 std::vector<Agreement> agreements_from_column(const std::string& json) {
   std::vector<Agreement> agreements;
   const Json parsed = Json::parse(json, nullptr, false);

@@ -15,6 +15,9 @@ std::string to_json_column(const std::vector<std::int64_t>& numbers);
 std::string to_json_column(const NamedTexts& entries);
 std::string to_json_column(const std::vector<Agreement>& agreements);
 
+std::string to_json_column(const std::vector<SweepPlace>& sweeps);
+
+std::vector<SweepPlace> sweeps_from_column(const std::string& json);
 std::vector<std::string> list_from_column(const std::string& json);
 std::vector<std::int64_t> integers_from_column(const std::string& json);
 NamedTexts map_from_column(const std::string& json);

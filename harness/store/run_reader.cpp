@@ -4,6 +4,7 @@
 
 #include "harness/store/conclusions.hpp"
 #include "harness/store/json_columns.hpp"
+#include "harness/store/trainings.hpp"
 #include "operators/core/enum_names.hpp"
 
 namespace opdiff {
@@ -61,7 +62,10 @@ SideResult side_from(const SqlRow& row, const std::string& side) {
           row.real(side + "_ns"),
           row.real(side + "_first_call_ns"),
           row.real(side + "_peak_bytes"),
-          modes_from(row, side)};
+          modes_from(row, side),
+          row.real(side + "_low_ns"),
+          row.real(side + "_high_ns"),
+          row.real(side + "_value")};
 }
 
 RowResult result_from(const RunRecord& run, const SqlRow& row) {
@@ -85,6 +89,9 @@ RowResult result_from(const RunRecord& run, const SqlRow& row) {
   result.rounds = static_cast<int>(row.integer("rounds"));
   result.failed_rounds = static_cast<int>(row.integer("failed_rounds"));
   result.decided_after_ns = row.real("decided_after_ns");
+  result.expected_value = row.real("expected_value");
+  result.calls = row.real("calls");
+  result.sweeps = sweeps_from_column(row.text("sweeps"));
   result.agreements = agreements_from_column(row.text("agreement"));
   for (const auto& [kind, text] : map_from_column(row.text("notes"))) {
     result.notes.push_back({parse_name<NoteKind>(kind, "kind of note"), text});
@@ -133,6 +140,7 @@ Comparison load_comparison(Database& database, std::int64_t run_id) {
         {run_id},
         [&](const SqlRow& row) { comparison.rows.push_back(result_from(comparison.run, row)); });
     comparison.conclusion = load_conclusion(database, run_id);
+    comparison.training = load_training(database, run_id);
   });
   return comparison;
 }

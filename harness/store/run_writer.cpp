@@ -126,6 +126,9 @@ void RunWriter::write_result(const Update& update) {
                         {"rounds", row.rounds},
                         {"failed_rounds", row.failed_rounds},
                         {"decided_after_ns", row.decided_after_ns},
+                        {"expected_value", row.expected_value},
+                        {"calls", row.calls},
+                        {"sweeps", row.sweeps.empty() ? SqlValue() : to_json_column(row.sweeps)},
                         {"notes", to_json_column(notes)},
                         {"agreement", to_json_column(row.agreements)}};
   for (const Side side : kSides) {
@@ -136,6 +139,9 @@ void RunWriter::write_result(const Update& update) {
                                    {name + "_kernel", text_or_null(result.kernel)},
                                    {name + "_error", result.error},
                                    {name + "_ns", result.call_ns},
+                                   {name + "_low_ns", result.low_ns},
+                                   {name + "_high_ns", result.high_ns},
+                                   {name + "_value", result.value},
                                    {name + "_first_call_ns", result.first_call_ns},
                                    {name + "_peak_bytes", result.peak_bytes}});
     if (!result.modes) continue;

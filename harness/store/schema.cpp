@@ -125,6 +125,15 @@ constexpr const char* kFormat2 = R"sql(
 ALTER TABLE results ADD COLUMN threshold REAL;  -- NULL: the run's
 ALTER TABLE results ADD COLUMN proven_low REAL;
 ALTER TABLE results ADD COLUMN proven_high REAL;
+ALTER TABLE results ADD COLUMN calls REAL;
+ALTER TABLE results ADD COLUMN sweeps TEXT;  -- JSON list
+ALTER TABLE results ADD COLUMN expected_value REAL;
+ALTER TABLE results ADD COLUMN base_value REAL;
+ALTER TABLE results ADD COLUMN base_low_ns REAL;
+ALTER TABLE results ADD COLUMN base_high_ns REAL;
+ALTER TABLE results ADD COLUMN new_value REAL;
+ALTER TABLE results ADD COLUMN new_low_ns REAL;
+ALTER TABLE results ADD COLUMN new_high_ns REAL;
 
 -- What gate or nightly made of a run.
 CREATE TABLE conclusions (
@@ -157,6 +166,55 @@ CREATE TABLE nights (
   new_identity TEXT NOT NULL
 );
 CREATE INDEX nights_by_series ON nights (series, date, run_id);
+
+CREATE TABLE trainings (
+  run_id INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
+  network TEXT NOT NULL,
+  data TEXT NOT NULL,
+  batch INTEGER NOT NULL,
+  steps_per_epoch INTEGER NOT NULL,
+  steady_first INTEGER NOT NULL,
+  steady_last INTEGER NOT NULL,
+  steady_was_given INTEGER NOT NULL,
+  parting_step INTEGER,
+  early_end TEXT NOT NULL
+);
+
+CREATE TABLE training_steps (
+  run_id INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+  step INTEGER NOT NULL,
+  base_loss REAL, base_error REAL, base_ns REAL,
+  new_loss REAL, new_error REAL, new_ns REAL,
+  PRIMARY KEY (run_id, step)
+) WITHOUT ROWID;
+
+CREATE TABLE training_epochs (
+  run_id INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+  epoch INTEGER NOT NULL,
+  steps INTEGER NOT NULL,
+  base_accuracy REAL, new_accuracy REAL,
+  PRIMARY KEY (run_id, epoch)
+) WITHOUT ROWID;
+
+-- The calls of one step, with their mean times over the steady steps.
+CREATE TABLE training_calls (
+  run_id INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+  position INTEGER NOT NULL,
+  layer TEXT NOT NULL,
+  case_text TEXT NOT NULL,
+  pass TEXT NOT NULL,
+  base_ns REAL, new_ns REAL,
+  PRIMARY KEY (run_id, position)
+) WITHOUT ROWID;
+
+CREATE TABLE training_probes (
+  run_id INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+  position INTEGER NOT NULL,
+  step INTEGER NOT NULL,
+  digits REAL,  -- NULL: bit for bit
+  base_fault TEXT NOT NULL, new_fault TEXT NOT NULL,
+  PRIMARY KEY (run_id, position, step)
+) WITHOUT ROWID;
 )sql";
 
 std::size_t format_of(Database& database, std::size_t newest) {

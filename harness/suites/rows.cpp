@@ -3,9 +3,12 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "harness/suites/suite.hpp"
+#include "operators/core/axes.hpp"
+#include "operators/core/enum_names.hpp"
 #include "operators/core/error.hpp"
 #include "operators/core/text.hpp"
 #include "operators/registry/registry.hpp"
@@ -13,20 +16,35 @@
 namespace opdiff {
 namespace {
 
-std::vector<PlacedCase> requested_cases(const Selection& selection) {
-  if (selection.suites.empty() && selection.cases.empty()) return load_suite("default").cases;
-  std::vector<PlacedCase> requests;
-  for (const std::string& name : selection.suites) {
-    const Suite suite = load_suite(name);
-    requests.insert(requests.end(), suite.cases.begin(), suite.cases.end());
+void require_known(const std::vector<Axis>& settings, std::vector<std::string> names) {
+  for (const ParamSpec& axis : common_params()) names.push_back(axis.name);
+  for (const Axis& setting : settings) {
+    if (std::any_of(names.begin(), names.end(),
+                    [&](const auto& name) { return equal_ignoring_case(name, setting.name); }))
+      continue;
+    throw InputError("--set: " + in_quotes(setting.name) +
+                     " is neither a variable of the suite nor an axis; " +
+                     suggest(setting.name, names));
   }
+}
+
+std::vector<PlacedCase> requested_cases(const Selection& selection) {
+  std::vector<std::string> suites = selection.suites;
+  if (suites.empty() && selection.cases.empty()) suites = {"default"};
+  std::vector<PlacedCase> requests;
+  std::vector<std::string> variables;
+  for (const std::string& name : suites) {
+    const Suite suite = load_suite(name, selection.settings);
+    requests.insert(requests.end(), suite.cases.begin(), suite.cases.end());
+    variables.insert(variables.end(), suite.variables.begin(), suite.variables.end());
+  }
+  require_known(selection.settings, variables);
   for (const std::string& text : selection.cases) {
-    const std::string place = "--case " + in_quotes(text);
-    try {
-      requests.push_back({parse_case(text), place, {}});
-    } catch (const InputError& error) {
-      throw InputError(place + ": " + error.what());
-    }
+    Entry entry = entry_of_case(text, "--case " + in_quotes(text));
+    apply_settings(selection.settings, entry);
+    if (requests.size() + case_count(entry) > kMostCases)
+      throw InputError("the run grows past the limit of 100,000 cases; sweep fewer values");
+    expand(entry, "", requests);
   }
   return requests;
 }
@@ -41,17 +59,24 @@ Case resolve_request(const CaseRequest& request, const OwnOperators& own) {
   throw InputError("unknown operator " + in_quotes(request.op) + "; " + suggest(request.op, names));
 }
 
-Case resolve_placed(const PlacedCase& placed, const OwnOperators& own) {
-  try {
-    return resolve_request(placed.request, own);
-  } catch (const ParamError& error) {
-    std::string place = placed.place;
-    for (const auto& [name, line] : placed.param_places) {
-      if (equal_ignoring_case(name, error.parameter)) place = line;
-    }
-    throw InputError(place + ": " + error.what());
-  } catch (const InputError& error) {
-    throw InputError(placed.place + ": " + error.what());
+// A sweep without calls is drawn for each pass. With them it is a job, which takes both.
+void add_use(const PlacedCase& placed, const Case& resolved, Pass pass, RowUse& use) {
+  if (!placed.sweep) {
+    if (placed.calls) use.calls = use.calls.value_or(0) + *placed.calls;
+    return;
+  }
+  SweepPlace& place = use.sweeps.emplace_back(*placed.sweep);
+  if (!place.calls && resolved.passes.size() > 1) place.title += ", " + name_of(pass);
+}
+
+// A case may be listed once for each pass.
+void merge_case(const PlacedCase& placed, const Case& resolved, SelectedCase& selected) {
+  for (const PassSignature& signature : resolved.passes) {
+    const Pass pass = signature.pass;
+    add_use(placed, resolved, pass, selected.uses.at(static_cast<std::size_t>(pass)));
+    std::vector<PassSignature>& passes = selected.passes;
+    if (std::none_of(passes.begin(), passes.end(), [&](auto& each) { return each.pass == pass; }))
+      passes.insert(pass == Pass::forward ? passes.begin() : passes.end(), signature);
   }
 }
 
@@ -62,6 +87,20 @@ bool matches(const Case& candidate, const std::vector<std::string>& filters) {
 }
 
 }  // namespace
+
+Case resolve_placed(const PlacedCase& placed, const OwnOperators& own) {
+  try {
+    return resolve_request(placed.request, own);
+  } catch (const ParamError& error) {
+    std::string place = placed.place;
+    for (const auto& [name, line] : placed.param_places) {
+      if (equal_ignoring_case(name, error.parameter)) place = line;
+    }
+    throw InputError(placed_message(placed, place, error.what()));
+  } catch (const InputError& error) {
+    throw InputError(placed_message(placed, placed.place, error.what()));
+  }
+}
 
 bool case_matches(const std::string& glob, const std::string& case_text) {
   const std::string op = case_text.substr(0, case_text.find(':'));
@@ -85,18 +124,21 @@ std::string canonical_case(const std::string& text) {
   }
 }
 
-std::vector<Case> select_cases(const Selection& selection, const OwnOperators& own) {
-  std::vector<Case> cases;
-  std::set<std::string> seen;
+std::vector<SelectedCase> select_cases(const Selection& selection, const OwnOperators& own) {
+  std::vector<SelectedCase> cases;
+  std::map<std::string, std::size_t> indices;
   std::set<std::string> operators;
   for (const PlacedCase& placed : requested_cases(selection)) {
     Case resolved = resolve_placed(placed, own);
     operators.insert(resolved.op);
-    if (!matches(resolved, selection.filters) || !seen.insert(resolved.text).second) continue;
+    if (!matches(resolved, selection.filters)) continue;
     std::erase_if(resolved.passes, [&](const PassSignature& signature) {
-      return selection.pass && signature.pass != *selection.pass;
+      return selection.pass.value_or(signature.pass) != signature.pass ||
+             placed.pass.value_or(signature.pass) != signature.pass;
     });
-    cases.push_back(std::move(resolved));
+    const auto [found, is_new] = indices.emplace(resolved.text, cases.size());
+    if (is_new) cases.push_back({resolved});
+    merge_case(placed, resolved, cases[found->second]);
   }
   if (cases.empty() && !selection.filters.empty()) {
     throw InputError("--filter " + in_quotes(selection.filters.front()) +
@@ -107,9 +149,10 @@ std::vector<Case> select_cases(const Selection& selection, const OwnOperators& o
   return cases;
 }
 
-std::vector<Row> rows_of(const std::vector<Case>& cases, int threads, const Resources& resources) {
+std::vector<Row> rows_of(const std::vector<SelectedCase>& cases, int threads,
+                         const Resources& resources) {
   std::vector<Row> rows;
-  for (const Case& each : cases) {
+  for (const SelectedCase& each : cases) {
     const std::int64_t wanted =
         each.params.has("threads") ? each.params.integer("threads") : threads;
     try {
@@ -119,7 +162,8 @@ std::vector<Row> rows_of(const std::vector<Case>& cases, int threads, const Reso
     }
     for (const PassSignature& signature : each.passes) {
       rows.push_back({each.text, each.op, each.params, signature, each.caveat,
-                      static_cast<int>(wanted), find_operator(each.op)});
+                      static_cast<int>(wanted), find_operator(each.op),
+                      each.uses.at(static_cast<std::size_t>(signature.pass))});
     }
   }
   if (rows.empty()) throw InputError("no row is left to measure; check --suite, --case and --pass");

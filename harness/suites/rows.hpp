@@ -2,15 +2,28 @@
 
 // From what the user asked for to the rows that are measured.
 
+#include <array>
 #include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "harness/machine/resources.hpp"
+#include "harness/model/sweep_place.hpp"
+#include "harness/suites/entry.hpp"
 #include "operators/core/case.hpp"
 
 namespace opdiff {
+
+// What the suites say of a row beside its case.
+struct RowUse {
+  std::optional<double> calls = {};
+  std::vector<SweepPlace> sweeps = {};
+};
+
+struct SelectedCase : Case {
+  std::array<RowUse, 2> uses = {};  // by Pass
+};
 
 struct Row {
   std::string case_text;
@@ -20,6 +33,7 @@ struct Row {
   std::string caveat;
   int threads = 1;
   const Operator* reference = nullptr;  // null for an operator that only a worker knows
+  RowUse use = {};
 };
 
 struct Selection {
@@ -27,6 +41,7 @@ struct Selection {
   std::vector<std::string> cases;
   std::vector<std::string> filters;  // globs; a row must match one
   std::optional<Pass> pass;
+  std::vector<Axis> settings = {};
 };
 
 // The operators that workers bring themselves.
@@ -41,10 +56,15 @@ bool case_matches(const std::string& glob, const std::string& case_text);
 // Text that is no case of the registry, such as a glob, stays as it is.
 std::string canonical_case(const std::string& text);
 
-// A case that is named twice is measured once. Throws InputError, naming the place.
-std::vector<Case> select_cases(const Selection& selection, const OwnOperators& own = {});
+// Throws InputError, naming the place.
+Case resolve_placed(const PlacedCase& placed, const OwnOperators& own = {});
+
+// A case that is named twice is measured once, and its calls add up. Throws InputError, naming the
+// place.
+std::vector<SelectedCase> select_cases(const Selection& selection, const OwnOperators& own = {});
 
 // Throws InputError if there is no row, or one wants more threads than the machine has.
-std::vector<Row> rows_of(const std::vector<Case>& cases, int threads, const Resources& resources);
+std::vector<Row> rows_of(const std::vector<SelectedCase>& cases, int threads,
+                         const Resources& resources);
 
 }  // namespace opdiff

@@ -51,6 +51,31 @@ YAML::Node load_yaml(const Path& path) {
   }
 }
 
+std::vector<std::string> built_in_names(const std::string& folder) {
+  std::vector<std::string> names;
+  for (const auto& file :
+       std::filesystem::directory_iterator(data_directory() / "configs" / folder)) {
+    if (file.path().extension() == ".yaml") names.push_back(file.path().stem());
+  }
+  std::sort(names.begin(), names.end());
+  return names;
+}
+
+Path built_in_or_file(const std::string& kind, const std::string& name_or_path) {
+  const std::vector<std::string> names = built_in_names(kind + "s");
+  for (const std::string& name : names) {
+    if (equal_ignoring_case(name, name_or_path))
+      return data_directory() / "configs" / (kind + "s") / (name + ".yaml");
+  }
+  std::error_code ignored;
+  if (name_or_path.find_first_of("./") == std::string::npos &&
+      !std::filesystem::exists(name_or_path, ignored)) {
+    throw InputError("--" + kind + ": " + in_quotes(name_or_path) + " is neither a built-in " +
+                     kind + " nor a file; " + suggest(name_or_path, names));
+  }
+  return name_or_path;
+}
+
 std::string place_of(const Path& path, const YAML::Node& node) {
   return path.string() + ":" + std::to_string(std::max(node.Mark().line, 0) + 1);
 }

@@ -1,6 +1,7 @@
 #include "operators/core/case.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "operators/core/error.hpp"
 #include "operators/core/text.hpp"
@@ -9,25 +10,6 @@ namespace opdiff {
 namespace {
 
 constexpr std::size_t kLongestCase = 4096;
-// TF32 keeps ten bits of each factor, so a product can be off by 2^-9. The worst element of many
-// reaches about twice that, relative to the size of its terms.
-constexpr double kTf32Tolerance = 6e-3;
-
-// Commas within brackets belong to a shape.
-std::vector<std::string> split_assignments(std::string_view text) {
-  std::vector<std::string> pieces(1);
-  int depth = 0;
-  for (const char letter : text) {
-    if (letter == '(' || letter == '[') ++depth;
-    if (letter == ')' || letter == ']') --depth;
-    if (letter == ',' && depth == 0) {
-      pieces.emplace_back();
-    } else {
-      pieces.back() += letter;
-    }
-  }
-  return pieces;
-}
 
 const ParamSpec& find_spec(const std::string& op, const std::vector<ParamSpec>& specs,
                            const std::string& name) {
@@ -74,13 +56,28 @@ std::string canonical_case(const std::string& op, const std::vector<ParamSpec>& 
   return format_case(canonical);
 }
 
+// Many libraries take eps or a rate as f32 even beside f64 tensors. This way all get the same
+// number.
+void round_reals_to_f32(const std::vector<ParamSpec>& specs, Params& params) {
+  for (const ParamSpec& spec : specs) {
+    if (spec.kind != ParamKind::real || !params.has(spec.name)) continue;
+    const auto rounded = static_cast<float>(params.real(spec.name));
+    if (std::isnormal(rounded)) params.set(spec.name, format_real(rounded));
+  }
+}
+
 PassSignature backward_signature(const Signature& signature) {
   PassSignature backward{Pass::backward, signature.inputs, {}, signature.backward};
-  backward.inputs.push_back({"grad_output", signature.outputs.at(0).shape});
+  const auto gradient_of = [](TensorSpec tensor, const std::string& name, Role role) {
+    tensor.name = "grad_" + name;
+    tensor.role = role;
+    tensor.fill = Fill::normal;
+    return tensor;
+  };
+  backward.inputs.push_back(gradient_of(signature.outputs.at(0), "output", Role::input));
   for (const TensorSpec& input : signature.inputs) {
-    if (input.role == Role::input) {
-      backward.outputs.push_back({"grad_" + input.name, input.shape, Role::output});
-    }
+    if (input.role == Role::input)
+      backward.outputs.push_back(gradient_of(input, input.name, Role::output));
   }
   return backward;
 }
@@ -98,7 +95,7 @@ CaseRequest parse_case(std::string_view text) {
     throw InputError("a case starts with its operator and a colon, as in dot:lhs=8x4,rhs=4x2");
   }
   if (colon == std::string_view::npos) return request;
-  for (const std::string& assignment : split_assignments(text.substr(colon + 1))) {
+  for (const std::string& assignment : split_outside_brackets(text.substr(colon + 1))) {
     if (trim(assignment).empty()) continue;
     const auto equals = assignment.find('=');
     if (equals == std::string::npos) {
@@ -129,15 +126,6 @@ double bytes_moved(const PassSignature& signature) {
   return bytes;
 }
 
-const std::vector<ParamSpec>& common_params() {
-  static const std::vector<ParamSpec> specs = {
-      {"precision", ParamKind::choice, Presence::optional, "f32", {"f32", "tf32"}},
-      {"memory_format", ParamKind::choice, Presence::optional, "plain", {"plain"}},
-      {"threads", ParamKind::integer, Presence::optional},
-  };
-  return specs;
-}
-
 Case resolve_case(const Operator& op, const NamedTexts& given) {
   std::vector<ParamSpec> specs = op.params;
   specs.insert(specs.end(), common_params().begin(), common_params().end());
@@ -145,12 +133,11 @@ Case resolve_case(const Operator& op, const NamedTexts& given) {
 
   Signature signature = op.describe(params);
   for (TensorSpec& output : signature.outputs) output.role = Role::output;
-  if ((op.products || signature.multiplies_matrices) && params.text("precision") == "tf32") {
-    for (Work* work : {&signature.forward, &signature.backward}) work->tolerance += kTf32Tolerance;
-  }
+  apply_axes(op, params, signature);
   Case resolved{op.name, canonical_case(op.name, specs, params), params, {}, signature.caveat};
-  resolved.passes.push_back(
-      {Pass::forward, signature.inputs, signature.outputs, signature.forward});
+  if (params.is("precision", "f64")) round_reals_to_f32(op.params, resolved.params);
+  resolved.passes.push_back({Pass::forward, signature.inputs, signature.outputs, signature.forward,
+                             signature.composition});
   if (signature.has_backward) resolved.passes.push_back(backward_signature(signature));
   bytes_moved(resolved.passes.front());  // refuses an output past the size limit
   return resolved;

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "operators/core/axes.hpp"
 #include "operators/core/operator.hpp"
 
 namespace opdiff {
@@ -24,6 +25,7 @@ struct PassSignature {
   std::vector<TensorSpec> inputs;
   std::vector<TensorSpec> outputs;
   Work work;
+  Composition composition = {};
 };
 
 // The least memory traffic: each input read and each output written once.
@@ -37,8 +39,10 @@ struct Case {
   std::string caveat;
 };
 
-// What every case takes beside its operator's parameters.
-const std::vector<ParamSpec>& common_params();
+// With defaults and derived shapes.
+inline std::string complete_text(const Case& resolved) {
+  return format_case({resolved.op, resolved.params.all()});
+}
 
 // Throws InputError, or ParamError where one parameter is to blame.
 Case resolve_case(const Operator& op, const NamedTexts& given);

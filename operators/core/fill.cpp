@@ -1,5 +1,9 @@
 #include "operators/core/fill.hpp"
 
+#include <cmath>
+
+#include "operators/core/elements.hpp"
+
 namespace opdiff {
 namespace {
 
@@ -35,27 +39,70 @@ float distinct_value(std::uint64_t seed, std::uint64_t index) {
   return static_cast<float>(static_cast<std::int32_t>(bits)) * 0x1p-22F - 2;
 }
 
+// bf16 has only 128 numbers in each power of two, so these span sixteen such. The period is a
+// prime, which no usual stride shares a factor with.
+double distinct_short_value(std::uint64_t seed, std::uint64_t index) {
+  std::uint64_t bits = (index + seed % 4093) % 4093;
+  for (const std::uint64_t odd : {0x779U, 0xBCBU, 0x2AFU}) {
+    bits = (bits * odd) & 0xFFFU;
+    bits ^= bits >> 6U;
+  }
+  const double size =
+      std::ldexp(static_cast<double>(128 + bits % 128), static_cast<int>(bits / 128 % 16) - 20);
+  return bits < 2048 ? size : -size;
+}
+
+template <typename Value>
+void write_each(ElementType type, std::uint64_t first, std::span<std::byte> elements,
+                Value value_at) {
+  const std::size_t count = elements.size() / element_bytes(type);
+  if (type == ElementType::f32) {
+    auto* floats = reinterpret_cast<float*>(elements.data());
+    for (std::size_t i = 0; i < count; ++i) floats[i] = static_cast<float>(value_at(first + i));
+    return;
+  }
+  for (std::size_t i = 0; i < count; ++i)
+    store_element(type, elements.data(), i, value_at(first + i));
+}
+
 }  // namespace
 
-void fill_values(const TensorSpec& tensor, std::uint64_t seed, std::size_t first,
-                 std::span<float> values) {
-  std::uint64_t index = first;
+void fill_elements(const TensorSpec& tensor, std::uint64_t seed, std::size_t first,
+                   std::span<std::byte> elements) {
+  const auto write = [&](auto value_at) { write_each(tensor.type, first, elements, value_at); };
+  const auto bits = [seed](std::uint64_t index) { return random_bits(seed, index); };
+  const TypeLimits limits = limits_of(tensor.type);
+  const bool is_short = element_bytes(tensor.type) == 2;
   switch (tensor.fill) {
     case Fill::normal:
-      for (float& value : values) value = normal_value(random_bits(seed, index++));
-      break;
+      return write([&](auto index) { return normal_value(bits(index)); });
     case Fill::positive:
-      for (float& value : values) value = positive_value(random_bits(seed, index++));
-      break;
+      return write([&](auto index) { return positive_value(bits(index)); });
     case Fill::distinct:
-      for (float& value : values) value = distinct_value(seed, index++);
-      break;
+      if (is_short) return write([&](auto index) { return distinct_short_value(seed, index); });
+      return write([&](auto index) { return distinct_value(seed, index); });
     case Fill::label:
-      for (float& value : values)
-        value = static_cast<float>(random_bits(seed, index++) %
-                                   static_cast<std::uint64_t>(tensor.classes));
-      break;
+      return write([&](auto index) {
+        return static_cast<double>(bits(index) % static_cast<std::uint64_t>(tensor.classes));
+      });
+    case Fill::uniform:
+      return write([&](auto index) { return positive_value(bits(index)) - 0.5F; });
+    case Fill::arange: {
+      const auto period = static_cast<std::uint64_t>(is_short ? 2 / limits.epsilon : kMaxElements);
+      return write([&](auto index) { return static_cast<double>(index % period); });
+    }
+    case Fill::subnormal:
+      return write([&](auto index) {
+        return (bits(index) % 2 == 0 ? 0.5 : -0.5) * positive_value(bits(index)) *
+               limits.least_normal;
+      });
   }
+}
+
+std::vector<float> filled_values(const TensorSpec& tensor, std::uint64_t seed) {
+  std::vector<float> values(element_count(tensor));
+  fill_elements(tensor, seed, 0, std::as_writable_bytes(std::span(values)));
+  return values;
 }
 
 }  // namespace opdiff

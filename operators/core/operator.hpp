@@ -13,12 +13,27 @@ namespace opdiff {
 
 struct Work {
   double flops = 0;
-  double tolerance = 0;  // the largest error that is still `ok`
+  double tolerance = 0;  // the largest error that is still `ok`, in f32
 };
 
 // The tolerance of a result that sums this many f32 terms. Their rounding errors add up like a
 // random walk; the constant part leaves room for approximations of exp and log.
 double tolerance_for(std::int64_t reduction_length);
+
+struct ProgramCall {
+  // With defaults and derived shapes, so that a worker needs no registry.
+  std::string complete_case;
+  Pass pass = Pass::forward;
+  std::vector<std::string> inputs;
+  std::vector<std::string> outputs;
+  std::string device = {};  // empty: the build's; "+1": the next of its kind
+};
+
+// For an operator that is calls of others, so that no backend needs to know it.
+struct Composition {
+  std::vector<ProgramCall> calls;
+  std::vector<TensorSpec> temporaries;  // written and read, and not checked
+};
 
 struct Signature {
   std::vector<TensorSpec> inputs;  // each with Role::input gets a gradient
@@ -28,6 +43,8 @@ struct Signature {
   bool has_backward = true;
   std::string caveat = {};           // why a pass of the accuracy check proves little, if it does
   bool multiplies_matrices = false;  // so that TF32 applies, though it has no `products`
+  bool has_channels = false;         // on axis 1 of every tensor of 3 or more axes
+  Composition composition = {};      // of the forward pass
 };
 
 using Values = std::vector<double>;

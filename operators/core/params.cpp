@@ -59,8 +59,10 @@ std::string canonical_text(const ParamSpec& spec, std::string_view text) {
     case ParamKind::choice:
       break;
   }
+  std::string word(trim(text));
+  std::replace(word.begin(), word.end(), '-', '_');
   for (const std::string& choice : spec.choices) {
-    if (equal_ignoring_case(choice, trim(text))) return choice;
+    if (equal_ignoring_case(choice, trim(text)) || equal_ignoring_case(choice, word)) return choice;
   }
   throw InputError("unknown value " + in_quotes(text) + "; " +
                    (spec.choices.size() == 1 ? "the only one is " + spec.choices.front()

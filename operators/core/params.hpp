@@ -51,6 +51,9 @@ class Params {
   std::int64_t integer(std::string_view name) const;
   double real(std::string_view name) const;
   bool flag(std::string_view name) const;
+  bool is(std::string_view name, std::string_view value) const {
+    return has(name) && text(name) == value;
+  }
   const NamedTexts& all() const { return values_; }
 
   void set(const std::string& name, std::string text);

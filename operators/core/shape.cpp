@@ -74,6 +74,17 @@ Shape row_major_strides(const Shape& shape) {
   return strides;
 }
 
+Shape with_channels_last(Shape shape) {
+  std::rotate(shape.begin() + 1, shape.begin() + 2, shape.end());
+  return shape;
+}
+
+Shape channels_last_strides(const Shape& shape) {
+  Shape strides = row_major_strides(with_channels_last(shape));
+  std::rotate(strides.begin() + 1, strides.end() - 1, strides.end());
+  return strides;
+}
+
 Shape with_rank(Shape shape, std::size_t rank) {
   if (shape.size() < rank) shape.insert(shape.begin(), rank - shape.size(), 1);
   return shape;

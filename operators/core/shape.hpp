@@ -22,6 +22,10 @@ std::string format_shape(const Shape& shape);
 
 Shape row_major_strides(const Shape& shape);
 
+// The shape with axis 1 moved to the end, and the strides of its axes when it is stored so.
+Shape with_channels_last(Shape shape);
+Shape channels_last_strides(const Shape& shape);
+
 // Prepends ones, as broadcasting does.
 Shape with_rank(Shape shape, std::size_t rank);
 

@@ -17,9 +17,13 @@ inline std::vector<std::string> names_of(Role /*tag*/) {
   return {"input", "output", "state"};
 }
 
-enum class ElementType { f32 };
+enum class ElementType { f32, f64, bf16, f16 };
 inline std::vector<std::string> names_of(ElementType /*tag*/) {
-  return {"f32"};
+  return {"f32", "f64", "bf16", "f16"};
+}
+
+constexpr std::size_t element_bytes(ElementType type) {
+  return type == ElementType::f32 ? 4 : type == ElementType::f64 ? 8 : 2;
 }
 
 // The initial values of an input or state.
@@ -28,12 +32,15 @@ enum class Fill {
   positive,  // 0.5 to 1.5
   distinct,  // -2 to 2, without ties
   label,     // a whole number from 0 to below `classes`
+  uniform,   // 0 to 1
+  arange,    // 0, 1, 2 and so on; 16-bit types start again after their last exact whole number
+  subnormal,
 };
 inline std::vector<std::string> names_of(Fill /*tag*/) {
-  return {"normal", "positive", "distinct", "label"};
+  return {"normal", "positive", "distinct", "label", "uniform", "arange", "subnormal"};
 }
 
-// Tensors are dense and row-major.
+// Tensors are dense, and row-major unless `channels_last` makes axis 1 the innermost.
 struct TensorSpec {
   std::string name;
   Shape shape;
@@ -41,14 +48,22 @@ struct TensorSpec {
   Fill fill = Fill::normal;
   ElementType type = ElementType::f32;
   std::int64_t classes = 1;
+  bool channels_last = false;
+  bool needs_f32 = false;  // it stays f32 in a case of 16 bits, as statistics and labels do
 };
+
+// In elements, for each axis of the shape.
+inline Shape strides_of(const TensorSpec& tensor) {
+  return tensor.channels_last ? channels_last_strides(tensor.shape)
+                              : row_major_strides(tensor.shape);
+}
 
 inline std::size_t element_count(const TensorSpec& tensor) {
   return static_cast<std::size_t>(element_count(tensor.shape));
 }
 
 inline std::size_t size_bytes(const TensorSpec& tensor) {
-  return element_count(tensor) * sizeof(float);
+  return element_count(tensor) * element_bytes(tensor.type);
 }
 
 enum class Pass { forward, backward };

@@ -73,6 +73,21 @@ std::vector<std::string> split(std::string_view text, char separator) {
   }
 }
 
+std::vector<std::string> split_outside_brackets(std::string_view text) {
+  std::vector<std::string> pieces(1);
+  int depth = 0;
+  for (const char letter : text) {
+    if (letter == '(' || letter == '[') ++depth;
+    if (letter == ')' || letter == ']') --depth;
+    if (letter == ',' && depth == 0) {
+      pieces.emplace_back();
+    } else {
+      pieces.back() += letter;
+    }
+  }
+  return pieces;
+}
+
 std::string join(const std::vector<std::string>& pieces, std::string_view separator) {
   std::string text;
   for (std::size_t i = 0; i < pieces.size(); ++i) {

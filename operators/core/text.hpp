@@ -14,6 +14,8 @@ bool equal_ignoring_case(std::string_view left, std::string_view right);
 
 // Keeps empty pieces; empty text has none.
 std::vector<std::string> split(std::string_view text, char separator);
+// At commas, except those within the brackets of a shape.
+std::vector<std::string> split_outside_brackets(std::string_view text);
 std::string join(const std::vector<std::string>& pieces, std::string_view separator);
 
 // These accept only text that is a number from end to end, and a finite one.

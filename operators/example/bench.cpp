@@ -20,6 +20,13 @@ void multiply_elements(const float* a, const float* b, float* c, std::size_t cou
   for (std::size_t i = 0; i < count; ++i) c[i] = a[i] * b[i];
 }
 
+// One f32 accumulator: 'opdiff measure worker:bench --suite reduction' shows what that costs.
+float add_up(const float* x, std::size_t count) {
+  float sum = 0;
+  for (std::size_t i = 0; i < count; ++i) sum += x[i];
+  return sum;
+}
+
 void clip(const float* x, float* y, std::size_t count, float limit) {
   for (std::size_t i = 0; i < count; ++i) y[i] = std::clamp(x[i], -limit, limit);
 }
@@ -65,6 +72,13 @@ Kernel multiply_backward(const Call& call) {
       }};
 }
 
+Kernel sum_forward(const Call& call) {
+  if (call.params.has("axis")) throw opdiff::Unsupported("mylib sums only over all axes");
+  const std::size_t count = opdiff::element_count(call.inputs[0].spec);
+  return {"serial loop",
+          [=] { *call.outputs[0].floats() = add_up(call.inputs[0].floats(), count); }};
+}
+
 // An operator that opdiff does not know states its tensors and its work. It has no reference, so
 // new is checked against base.
 opdiff::Signature describe_clip(opdiff::Params& params) {
@@ -92,6 +106,7 @@ int main() {
   kernels.add("dot", Pass::forward, dot_forward);
   kernels.add("broadcast_mul", Pass::forward, multiply_forward);
   kernels.add("broadcast_mul", Pass::backward, multiply_backward);
+  kernels.add("sum", Pass::forward, sum_forward);
   kernels.declare(
       {.name = "clip",
        .summary = "Limits each element's size",

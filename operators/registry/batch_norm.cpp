@@ -76,6 +76,7 @@ Signature describe(Params& params) {
   }
   const std::int64_t per_channel = split.outer * split.inner;
   const auto count = static_cast<double>(element_count(data));
+  if (params.is("mode", "inference")) params.set("use_global_stats", "true");
   const bool global = params.flag("use_global_stats");
   // The moving statistics are state: libraries update them in different passes, and differently.
   Signature signature{
@@ -91,6 +92,11 @@ Signature describe(Params& params) {
     signature.outputs.push_back({"mean", channels});
     signature.outputs.push_back({"invstd", channels});
   }
+  for (auto* tensors : {&signature.inputs, &signature.outputs}) {
+    for (TensorSpec& tensor : *tensors) tensor.needs_f32 = tensor.shape == channels;
+  }
+  signature.has_channels =
+      axis_index(data, params.integer("axis")) == 1 && data.size() > 2 && data.size() <= 5;
   if (per_channel == 1 && !global) {
     signature.caveat = "checks little: with one element a channel, data has no effect";
   }

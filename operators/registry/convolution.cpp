@@ -46,7 +46,8 @@ Signature describe(Params& params) {
                       .outputs = {{"output", output}},
                       .forward = {flops, tolerance_for(terms)},
                       .backward = {2 * flops, tolerance_for(longest_gradient_sum)},
-                      .multiplies_matrices = true};
+                      .multiplies_matrices = true,
+                      .has_channels = true};
   if (!params.flag("no_bias")) signature.inputs.push_back({"bias", {filters}});
   return signature;
 }

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <limits>
 
+#include "operators/core/elements.hpp"
 #include "operators/core/error.hpp"
 #include "operators/core/windows.hpp"
 #include "operators/registry/registry.hpp"
@@ -66,7 +66,8 @@ Signature describe(Params& params) {
   return {.inputs = {{"data", data, Role::input, fill}},
           .outputs = {{"output", output}},
           .forward = work,
-          .backward = work};
+          .backward = work,
+          .has_channels = true};
 }
 
 // Calls visit(output index, the indices of the data under the window, avg's divisor).
@@ -115,7 +116,7 @@ std::vector<Expected> forward(const Params& params, const std::vector<Values>& i
   double scale = 0;
   for_each_window(params, [&](auto /*index*/, const Shape& members, double divisor) {
     if (type == "max") {
-      y.push_back(members.empty() ? std::numeric_limits<float>::lowest()
+      y.push_back(members.empty() ? -limits_of(element_type_of(params)).largest
                                   : x[first_largest(x, members)]);
       return;
     }

@@ -32,6 +32,13 @@ const Operator* find_operator(std::string_view name) {
   return nullptr;
 }
 
+std::string part_of(const Params& whole, std::string_view op, NamedTexts params) {
+  for (const ParamSpec& axis : common_params()) {
+    if (whole.has(axis.name)) params.emplace_back(axis.name, whole.text(axis.name));
+  }
+  return complete_text(resolve_case(*find_operator(op), params));
+}
+
 Work work_of(const std::vector<Product>& products) {
   Work work;
   for (const Product& product : products) {

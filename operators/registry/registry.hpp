@@ -18,6 +18,9 @@ const std::vector<Operator>& registered_operators();
 // Ignores letter case. Null if there is none.
 const Operator* find_operator(std::string_view name);
 
+// One call of a composition, under the axes of the case that it is a part of.
+std::string part_of(const Params& whole, std::string_view op, NamedTexts params);
+
 // The work of an operator made of these products.
 Work work_of(const std::vector<Product>& products);
 

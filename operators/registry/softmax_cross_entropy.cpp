@@ -16,8 +16,13 @@ Signature describe(Params& params) {
     throw ParamError("data", "data needs 2 axes: the batch, and up to 2^24 classes");
   params.derive("label", {data[0]});
   const auto count = static_cast<double>(element_count(data));
-  return {.inputs = {{"data", data},
-                     {"label", {data[0]}, Role::state, Fill::label, ElementType::f32, data[1]}},
+  const TensorSpec label{.name = "label",
+                         .shape = {data[0]},
+                         .role = Role::state,
+                         .fill = Fill::label,
+                         .classes = data[1],
+                         .needs_f32 = true};
+  return {.inputs = {{"data", data}, label},
           .outputs = {{"output", {1}}},
           .forward = {5 * count, tolerance_for(data[0] + data[1])},
           .backward = {5 * count, tolerance_for(data[1])},

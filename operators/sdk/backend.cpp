@@ -5,61 +5,23 @@
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
-#include <functional>
 
-#include "operators/core/text.hpp"
+#include "operators/core/enum_names.hpp"
+#include "operators/sdk/call_list.hpp"
 #include "operators/sdk/protocol.hpp"
 
 namespace opdiff {
-namespace {
 
-class PreparedList : public Prepared {
- public:
-  PreparedList(Backend& backend, const std::vector<Call>& calls) {
-    for (const Call& call : calls) {
-      // Preparing a call may read its inputs, which the call before it writes.
-      if (!steps_.empty()) {
-        steps_.back()->run();
-        steps_.back()->download();
-      }
-      steps_.push_back(backend.prepare(call));
-      steps_.back()->upload();
-    }
-  }
-
-  void run() override { for_each_step(&Prepared::run); }
-  void upload() override { for_each_step(&Prepared::upload); }
-  void download() override { for_each_step(&Prepared::download); }
-  void upload_for_check() override { for_each_step(&Prepared::upload_for_check); }
-  void download_for_check() override { for_each_step(&Prepared::download_for_check); }
-  bool stops_with_process() const override {
-    return std::all_of(steps_.begin(), steps_.end(), std::mem_fn(&Prepared::stops_with_process));
-  }
-  bool copies_tensors() const override {
-    return std::any_of(steps_.begin(), steps_.end(), std::mem_fn(&Prepared::copies_tensors));
-  }
-  void evict_from_caches() override { for_each_step(&Prepared::evict_from_caches); }
-
-  std::string kernel() const override {
-    std::vector<std::string> kernels;
-    kernels.reserve(steps_.size());
-    for (const auto& step : steps_) kernels.push_back(step->kernel());
-    return join(kernels, "; ");
-  }
-
- private:
-  void for_each_step(void (Prepared::*action)()) {
-    for (const auto& step : steps_) ((*step).*action)();
-  }
-
-  std::vector<std::unique_ptr<Prepared>> steps_;
-};
-
-}  // namespace
+void require_plain(const Call& call, const std::vector<ElementType>& types) {
+  if (std::count(types.begin(), types.end(), call.type()) == 0)
+    throw Unsupported("this build has no " + name_of(call.type()) + " " + call.op);
+  if (call.inputs.front().spec.channels_last)
+    throw Unsupported("this build has no channels-last " + call.op);
+}
 
 std::unique_ptr<Prepared> Backend::prepare_list(const std::vector<Call>& calls) {
   if (calls.size() == 1) return prepare(calls.front());
-  return std::make_unique<PreparedList>(*this, calls);
+  return std::make_unique<CallList>(*this, calls);
 }
 
 std::string build_device() {

@@ -24,7 +24,11 @@ struct Tensor {
   TensorSpec spec;
   void* data = nullptr;
 
-  float* floats() const { return static_cast<float*>(data); }
+  template <typename Element>
+  Element* as() const {
+    return static_cast<Element*>(data);
+  }
+  float* floats() const { return as<float>(); }
 };
 
 // A backward call's inputs are the forward ones, then "grad_output"; its outputs are
@@ -36,7 +40,13 @@ struct Call {
   std::string device;
   std::vector<Tensor> inputs;
   std::vector<Tensor> outputs;
+
+  ElementType type() const { return inputs.front().spec.type; }
+  bool is_inference() const { return params.is("mode", "inference"); }
 };
+
+// Throws Unsupported unless each tensor is row-major, and the call of one of these types.
+void require_plain(const Call& call, const std::vector<ElementType>& types = {ElementType::f32});
 
 // Work that is ready to be timed: creation and allocation lie behind it.
 class Prepared {
@@ -65,6 +75,10 @@ class Prepared {
   // ways, lets the check see an element that was not written or a write past the end.
   virtual void upload_for_check() { upload(); }
   virtual void download_for_check() { download(); }
+
+  // In training, the inputs change between calls. True says that it has taken them in again, and
+  // redone what it computed from them beforehand. By default the call is prepared anew.
+  virtual bool refresh() { return false; }
 
   // Makes that many calls and gives their time on the device's own clock, for `--timing kernel`.
   // By default there is no such clock, and the host's is used.
@@ -96,6 +110,10 @@ class Backend {
 
   // A backward call gets no forward results: compute here whatever it needs of them.
   virtual std::unique_ptr<Prepared> prepare(const Call& call) = 0;
+
+  // Whether prepare() looks at its tensors' types and orders. By default it gets only row-major
+  // f32, and all else is `unsupported`.
+  virtual bool takes_any_tensors() const { return false; }
 
   // By default the calls are prepared one by one and run in order.
   virtual std::unique_ptr<Prepared> prepare_list(const std::vector<Call>& calls);

@@ -19,8 +19,9 @@ class PreparedKernel : public Prepared {
 
 }  // namespace
 
-void KernelSet::add(const std::string& op, Pass pass, KernelMaker make) {
-  makers_[{lower_case(op), pass}] = std::move(make);
+void KernelSet::add(const std::string& op, Pass pass, KernelMaker make,
+                    std::vector<ElementType> types) {
+  makers_[{lower_case(op), pass}] = {std::move(make), std::move(types)};
 }
 
 std::unique_ptr<Prepared> KernelSet::prepare(const Call& call) {
@@ -29,7 +30,8 @@ std::unique_ptr<Prepared> KernelSet::prepare(const Call& call) {
   const auto found = makers_.find({lower_case(call.op), call.pass});
   if (found == makers_.end())
     throw Unsupported(identity_.backend + " has no " + name_of(call.pass) + " " + call.op);
-  return std::make_unique<PreparedKernel>(found->second(call));
+  require_plain(call, found->second.types);
+  return std::make_unique<PreparedKernel>(found->second.make(call));
 }
 
 }  // namespace opdiff

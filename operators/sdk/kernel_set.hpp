@@ -20,19 +20,26 @@ class KernelSet : public Backend {
  public:
   explicit KernelSet(BuildIdentity identity) : identity_(std::move(identity)) {}
 
-  // An operator or pass that gets no kernel is `unsupported`.
-  void add(const std::string& op, Pass pass, KernelMaker make);
+  // An operator, pass or type that gets no kernel is `unsupported`.
+  void add(const std::string& op, Pass pass, KernelMaker make,
+           std::vector<ElementType> types = {ElementType::f32});
 
   // An operator that the registry lacks.
   void declare(Operator op) { own_operators_.push_back(std::move(op)); }
 
   BuildIdentity identify() override { return identity_; }
   std::unique_ptr<Prepared> prepare(const Call& call) override;
+  bool takes_any_tensors() const override { return true; }
   std::vector<Operator> own_operators() override { return own_operators_; }
 
  private:
+  struct Entry {
+    KernelMaker make;
+    std::vector<ElementType> types;
+  };
+
   BuildIdentity identity_;
-  std::map<std::pair<std::string, Pass>, KernelMaker> makers_;
+  std::map<std::pair<std::string, Pass>, Entry> makers_;
   std::vector<Operator> own_operators_;
 };
 

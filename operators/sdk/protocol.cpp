@@ -104,7 +104,8 @@ Message tensor_message(const TensorSpec& tensor) {
            {"shape", format_shape(tensor.shape)},
            {"role", name_of(tensor.role)},
            {"fill", name_of(tensor.fill)},
-           {"classes", std::to_string(tensor.classes)}}};
+           {"classes", std::to_string(tensor.classes)},
+           {"order", tensor.channels_last ? "channels_last" : "row_major"}}};
 }
 
 TensorSpec tensor_from(const Message& message) {
@@ -114,7 +115,9 @@ TensorSpec tensor_from(const Message& message) {
       parse_name<Role>(message.text("role"), "role"),
       parse_name<Fill>(message.find("fill").value_or("normal"), "fill"),
       parse_name<ElementType>(message.text("type"), "type"),
-      std::max<std::int64_t>(1, parse_integer(message.find("classes").value_or("")).value_or(1))};
+      std::max<std::int64_t>(1, parse_integer(message.find("classes").value_or("")).value_or(1)),
+      message.find("order") == "channels_last" &&
+          message.text("shape").find('x') != std::string::npos};
 }
 
 std::vector<Message> case_messages(const Case& described) {
@@ -129,7 +132,7 @@ std::vector<Message> case_messages(const Case& described) {
   }
   messages.push_back({"described",
                       {{"canonical", described.text},
-                       {"complete", format_case({described.op, described.params.all()})},
+                       {"complete", complete_text(described)},
                        {"caveat", described.caveat}}});
   return messages;
 }

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "operators/core/enum_names.hpp"
+#include "operators/sdk/call_list.hpp"
 #include "operators/sdk/hello.hpp"
 #include "operators/sdk/mapping.hpp"
 #include "operators/sdk/timing_loop.hpp"
@@ -21,6 +22,7 @@ namespace {
 struct Program {
   std::vector<Mapping> mappings;
   std::vector<Tensor> tensors;
+  std::vector<Call> calls;
   std::unique_ptr<Prepared> prepared;
 };
 
@@ -86,14 +88,16 @@ Call call_from(const Program& program, const Message& message) {
 Message prepare_program(Backend& backend, ServerState& state) {
   state.program.reset();
   auto program = std::make_unique<Program>();
-  std::vector<Call> calls;
   for (const Message& message : std::exchange(state.declared, {})) {
     if (message.verb == "tensor") map_tensor(*program, message);
-    if (message.verb == "call") calls.push_back(call_from(*program, message));
+    if (message.verb == "call") program->calls.push_back(call_from(*program, message));
+  }
+  for (const Call& call : program->calls) {
+    if (!backend.takes_any_tensors()) require_plain(call);
   }
   backend.wake_threads();
   const std::int64_t start_ns = now_ns();
-  program->prepared = backend.prepare_list(calls);
+  program->prepared = backend.prepare_list(program->calls);
   program->prepared->upload();
   const std::int64_t prepare_ns = now_ns() - start_ns;
   state.program = std::move(program);
@@ -115,10 +119,26 @@ Message describe_case(Backend& backend, const Message& request) {
   throw Unsupported("the worker has no operator " + in_quotes(typed.op));
 }
 
+Message take_step(Backend& backend, Program& program, const Message& request) {
+  auto* list = dynamic_cast<CallList*>(program.prepared.get());
+  if (list == nullptr) {
+    auto made = std::make_unique<CallList>(backend, program.calls);
+    list = made.get();
+    program.prepared = std::move(made);
+  }
+  Message reply{"times"};
+  for (const std::int64_t call_ns :
+       list->step(request.integer("first"), request.integer("count"),
+                  parse_name<Timing>(request.text("timing"), "timing")))
+    reply.add("ns", call_ns);
+  return reply;
+}
+
 Message answer(Backend& backend, ServerState& state, const Message& request) {
   if (request.verb == "prepare") return prepare_program(backend, state);
   if (request.verb == "describe") return describe_case(backend, request);
   if (!state.program) throw InputError(in_quotes(request.verb) + " needs a prepared program");
+  if (request.verb == "step") return take_step(backend, *state.program, request);
   Prepared& prepared = *state.program->prepared;
   if (request.verb == "time") {
     Message reply{"times"};

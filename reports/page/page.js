@@ -44,5 +44,6 @@ function environmentSection({ builds, machine, isPair }) {
 
 fill(document.querySelector("main"), {}, [
   data.run && element("div", { class: "findings" }, data.run.sections.map(findingsCard)),
-  data.points.length > 1 && trendsSection(), table.node, data.run && environmentSection(data.run),
+  data.points.length > 1 && trendsSection(),
+  data.run?.panels.length > 0 && panelsSection(data.run.panels), table.node, data.run && environmentSection(data.run),
 ]);

@@ -26,8 +26,8 @@ function nameCell(row) {
 // `key` orders the rows, with what matters most first.
 function columnsOf(scale) {
   const isPair = data.run?.isPair;
-  const time = (name, side) => isPair && {
-    name: name.toLowerCase(), title: name, key: (row) => -(row.ns?.[side] ?? 0), cell: (row) => row.times?.[side],
+  const time = (name, side) => (isPair || (data.run?.isTimed && side === 0)) && {
+    name: name.toLowerCase(), title: isPair ? name : "Time", key: (row) => -(row.ns?.[side] ?? 0), cell: (row) => row.times?.[side],
   };
   const fact = (name) => (row) => row.facts.find(([each]) => each === name)?.[1] ?? "";
   return [
@@ -55,7 +55,7 @@ function detailOf(row, width) {
     element("div", { class: "cards" },
       row.facts && element("div", {}, factsTable(row.facts, data.run.isPair ? ["Base", "New"] : []),
         element("ul", {}, row.notes.map((note) => element("li", {}, note)))),
-      row.roundCount > 0 && panel(`Rounds: ${row.roundCount}${row.interval && `, interval ${row.interval}`}`, rounds),
+      row.roundCount > 0 && data.run.isPair && panel(`Rounds: ${row.roundCount}${row.interval && `, interval ${row.interval}`}`, rounds),
       row.trend && panel("Trend", trendChart(row))),
     row.option && element("pre", {}, `${data.run.rerun} ${row.option}`)));
 }

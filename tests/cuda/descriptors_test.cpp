@@ -89,7 +89,8 @@ TEST_CASE("cuDNN takes our tensors for BatchNorm and log_softmax") {
     CAPTURE(each.text);
     if (each.op == "log_softmax")
       check_second_axis(
-          describe_softmax(split_at_axis(each.params.shape("data"), each.params.integer("axis"))),
+          describe_softmax(ElementType::f32,
+                           split_at_axis(each.params.shape("data"), each.params.integer("axis"))),
           each);
     if (each.op != "BatchNorm") continue;
     const BatchNormDescriptors described = describe_batch_norm(each.params);

@@ -120,7 +120,7 @@ TEST_CASE("products on two GPUs are summed on the host and used again on one") {
   worker->download();
   const auto sum_of_squares = [&](std::size_t index) {
     const TensorView view = rig.arena.view(program.tensors[index]);
-    return 5 * std::pow(root_mean_square({view.values().begin(), view.values().end()}), 2);
+    return 5 * std::pow(root_mean_square(view.values().widened()), 2);
   };
   CHECK(rig.arena.view(program.tensors[5]).values()[0] ==
         doctest::Approx((sum_of_squares(0) + sum_of_squares(1)) * sum_of_squares(0)));

@@ -26,17 +26,17 @@ TEST_CASE("oneDNN 3.13.4 agrees with the reference on random cases") {
 void check_spoilt_outputs(const Row& row, const Expectation& expectation,
                           const TensorValues& outputs) {
   for (std::size_t index = 0; index < outputs.size(); ++index) {
-    const std::span<const float> right = outputs[index];
-    if (std::all_of(right.begin(), right.end(), [](float value) { return value == 0; })) continue;
+    const Values right = outputs[index].widened();
+    if (std::all_of(right.begin(), right.end(), [](double value) { return value == 0; })) continue;
     std::vector<float> spoilt(right.begin(), right.end());
     TensorValues with_spoilt = outputs;
     with_spoilt[index] = spoilt;
     float* const values = spoilt.data();
     const std::size_t count = spoilt.size();
-    values[count - 1] += static_cast<float>(
-        root_mean_square({right.begin(), right.first(std::min<std::size_t>(count, 999)).end()}));
+    values[count - 1] += static_cast<float>(root_mean_square(
+        {right.begin(), right.begin() + std::min<std::ptrdiff_t>(std::ssize(right), 999)}));
     CHECK_FALSE(assess(row, expectation, with_spoilt).fault.empty());
-    values[count - 1] = right.back();
+    values[count - 1] = static_cast<float>(right.back());
     for (std::size_t i = 0; i < count; ++i) values[i] *= 1.01F;
     CHECK_FALSE(assess(row, expectation, with_spoilt).fault.empty());
   }

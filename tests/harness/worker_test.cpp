@@ -48,7 +48,8 @@ TEST_CASE("a paused worker is stopped and its thread is pinned") {
 
 TEST_CASE("the clock of a sliced call leaves out the time it was stopped for") {
   Rig rig(prepare_builds({parse_build("onednn"), parse_build("onednn")}), {});
-  const Row row = rows_of({case_of("dot:lhs=1500x1500,rhs=1500x1500")}, 1, own_resources()).front();
+  const Row row =
+      rows_of({{case_of("dot:lhs=1500x1500,rhs=1500x1500")}}, 1, own_resources()).front();
   Sides<std::unique_ptr<Worker>> workers;
   for (const Side side : kSides) {
     workers[side] = spawn_worker(rig, side, 1);
@@ -76,12 +77,14 @@ TEST_CASE("an input that was dropped comes back with the same values") {
 }
 
 TEST_CASE("fills have their stated distributions") {
-  std::vector<float> values(100'000);
-  fill_values({"", {}, Role::input, Fill::normal}, 1, 0, values);
+  const auto filled = [](Fill fill) {
+    return filled_values({"", {100'000}, Role::input, fill}, 1);
+  };
+  std::vector<float> values = filled(Fill::normal);
   CHECK(root_mean_square({values.begin(), values.end()}) == doctest::Approx(1).epsilon(0.01));
-  fill_values({"", {}, Role::input, Fill::positive}, 1, 0, values);
+  values = filled(Fill::positive);
   CHECK(*std::min_element(values.begin(), values.end()) >= 0.5);
-  fill_values({"", {}, Role::input, Fill::distinct}, 1, 0, values);
+  values = filled(Fill::distinct);
   CHECK(std::set(values.begin(), values.end()).size() == values.size());
 }
 

@@ -25,8 +25,7 @@ void check_forward(const std::string& text, const std::vector<Values>& inputs,
 std::vector<Values> seeded_inputs(const Case& each, const PassSignature& signature) {
   std::vector<Values> inputs;
   for (const TensorSpec& tensor : signature.inputs) {
-    std::vector<float> values(element_count(tensor));
-    fill_values(tensor, seed_of(each.text + tensor.name), 0, values);
+    const std::vector<float> values = filled_values(tensor, seed_of(each.text + tensor.name));
     inputs.emplace_back(values.begin(), values.end());
   }
   return inputs;
@@ -51,7 +50,7 @@ TEST_CASE("every gradient agrees with finite differences") {
   std::mt19937_64 random(1);
   for (const Case& each : random_cases(40, 4, 1)) {
     CAPTURE(each.text);
-    if (each.op == "sgd_update") continue;
+    if (each.passes.size() == 1) continue;
     const PassSignature& backward = each.passes.at(1);
     const std::vector<Values> inputs = seeded_inputs(each, backward);
     const std::vector<Expected> gradients = evaluate(each, Pass::backward, inputs);

@@ -186,6 +186,24 @@ NamedTexts sgd_update(Dice& dice) {
           {"clip_gradient", dice.pick({"-1", "0.3"})}};
 }
 
+NamedTexts gram(Dice& dice) {
+  return {{"data", format_shape({dice.extent(), dice.between(1, 60)})}};
+}
+
+NamedTexts dot_sum(Dice& dice) {
+  const std::int64_t inner = dice.extent();
+  return {{"lhs", format_shape({dice.extent(), inner})},
+          {"rhs", format_shape({inner, dice.extent()})},
+          {"num_args", std::to_string(dice.between(2, 4))}};
+}
+
+NamedTexts any_axes(Dice& dice) {
+  return {{"precision", dice.pick({"f32", "f64", "bf16", "f16"})},
+          {"memory_format", dice.pick({"plain", "channels_last", "library"})},
+          {"mode", dice.pick({"training", "training", "inference"})},
+          {"init", dice.pick({"normal", "normal", "normal", "uniform", "subnormal"})}};
+}
+
 }  // namespace
 
 Case case_of(const std::string& text) {
@@ -195,7 +213,8 @@ Case case_of(const std::string& text) {
   return resolve_case(*op, request.params);
 }
 
-std::vector<Case> random_cases(int count, std::int64_t largest_extent, std::uint64_t seed) {
+std::vector<Case> random_cases(int count, std::int64_t largest_extent, std::uint64_t seed,
+                               bool with_axes) {
   // An operator without an entry here fails every test that uses random cases.
   const std::map<std::string, NamedTexts (*)(Dice&)> makers = {
       {"BatchNorm", batch_norm},
@@ -214,13 +233,17 @@ std::vector<Case> random_cases(int count, std::int64_t largest_extent, std::uint
       {"elemwise_add", elemwise_add},
       {"add_n", add_n},
       {"sum", sum},
+      {"gram", gram},
+      {"dot_sum", dot_sum},
       {"sgd_update", sgd_update}};
   Dice dice{std::mt19937_64(seed), largest_extent};
   std::vector<Case> cases;
   for (const Operator& op : registered_operators()) {
     for (int made = 0; made < count;) {
       try {
-        Case candidate = resolve_case(op, makers.at(op.name)(dice));
+        NamedTexts params = makers.at(op.name)(dice);
+        for (const auto& axis : with_axes ? any_axes(dice) : NamedTexts()) params.push_back(axis);
+        Case candidate = resolve_case(op, params);
         const auto is_it = [&](const Case& other) { return other.text == candidate.text; };
         if (bytes_moved(candidate.passes.front()) > kMostBytes ||
             std::any_of(cases.begin(), cases.end(), is_it)) {

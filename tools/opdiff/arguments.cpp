@@ -57,6 +57,21 @@ void add_group_of_one_verb(CLI::App& app, OptionGroup group, Options& options) {
       add_value(app, "-o,--output", "FOLDER", options.folder,
                 "A new or empty folder (repro-RUN-OPERATOR)");
       break;
+    case OptionGroup::training:
+      add_value(app, "--network", "NAME|FILE", options.network,
+                "A built-in network or a YAML file (convnet)");
+      add_value(app, "--data", "FOLDER", options.data,
+                "Holds MNIST-format files (a data set made from the seed)");
+      add_value(app, "--epochs", "N", options.epochs, "Passes over the data (the network's)");
+      add_value(app, "--steps", "N", options.steps,
+                "In place of --epochs: end after this many steps");
+      add_value(app, "--batch", "N", options.batch, "Images in a step (the network's)");
+      add_value(app, "--steady", "FIRST-LAST", options.steady,
+                "The steps to average, from 0 (those after the warm-up)");
+      break;
+    case OptionGroup::importing:
+      add_values(app, "-o,--output", "FILE", options.outputs, "Where the suite goes (stdout)");
+      break;
     case OptionGroup::pruning:
       add_value(app, "--keep", "N", options.keep,
                 "Spare the N latest runs (30, unless --older-than is given)");
@@ -76,6 +91,8 @@ void add_group(CLI::App& app, OptionGroup group, Options& options) {
       add_values(app, "--filter", "GLOB", options.filters,
                  "Keep the cases or operators that match");
       add_value(app, "--pass", "PASS", options.pass, "Only forward, or only backward");
+      add_values(app, "--set", "NAME=V[,V]", options.settings,
+                 "Values for a suite's variable, or for an axis such as precision");
       break;
     case OptionGroup::build:
       add_values(app, "--env", "K=V", options.environment, "A variable for the workers");

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <random>
+#include <set>
 
 #include "harness/model/dates.hpp"
+#include "harness/suites/suite.hpp"
 #include "operators/core/enum_names.hpp"
 
 namespace opdiff {
@@ -45,7 +47,24 @@ std::int64_t parse_count(const std::string& text, std::int64_t least) {
 Selection selection_of(const Options& options) {
   Selection selection{options.suites, options.cases, options.filters, std::nullopt};
   if (options.pass) selection.pass = parse_name<Pass>(*options.pass, "--pass");
+  for (const std::string& text : options.settings)
+    selection.settings.push_back(parse_option("--set", text, parse_setting));
   return selection;
+}
+
+void adopt_suite_options(Options& options) {
+  const std::vector<Axis> settings = selection_of(options).settings;
+  std::set<std::pair<std::optional<Timing>, bool>> wishes;
+  for (const std::string& name : options.suites) {
+    const Suite suite = load_suite(name, settings);
+    wishes.emplace(options.timing ? std::nullopt : suite.timing, suite.cold || options.cold);
+  }
+  if (wishes.size() > 1)
+    throw InputError("--suite: the suites differ in 'timing:' or 'cold:'; run them one by one");
+  for (const auto& [timing, cold] : wishes) {
+    if (timing) options.timing = name_of(*timing);
+    options.cold = cold;
+  }
 }
 
 Settings settings_of(const Options& options, const std::vector<BuildSpec>& specs) {
@@ -91,8 +110,10 @@ std::vector<BuildSpec> build_specs_of(const Options& options, const Config& conf
 }
 
 GatePolicy policy_of(const Options& options, const Config& config, const std::string& date) {
-  return {config.accepted, day_of(date), options.strict,
-          options.cases.empty() && options.filters.empty() && !options.pass, config.thresholds};
+  return {
+      config.accepted, day_of(date), options.strict,
+      options.cases.empty() && options.filters.empty() && !options.pass && options.settings.empty(),
+      config.thresholds};
 }
 
 std::vector<std::string> rerun_words(const std::string& verb, const std::vector<BuildSpec>& specs,
@@ -117,6 +138,13 @@ std::vector<std::string> rerun_words(const std::string& verb, const std::vector<
   add("--timeout", options.timeout);
   add("--timing", options.timing);
   add("--inject", options.inject);
+  add("--network", options.network);
+  add("--data", options.data);
+  add("--epochs", options.epochs);
+  add("--steps", options.steps);
+  add("--batch", options.batch);
+  add("--steady", options.steady);
+  if (verb == "train") add("--seed", options.seed);
   if (options.cold) words.emplace_back("--cold");
   if (options.strict && verb == "gate") words.emplace_back("--strict");
   return words;

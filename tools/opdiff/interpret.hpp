@@ -22,6 +22,8 @@ auto parse_option(const std::string& name, const std::string& text, Parse parse)
 std::int64_t parse_count(const std::string& text, std::int64_t least);
 
 Selection selection_of(const Options& options);
+// Takes a suite's `timing:` and `cold:` as if they had been typed, unless --timing was.
+void adopt_suite_options(Options& options);
 Settings settings_of(const Options& options, const std::vector<BuildSpec>& specs);
 std::vector<BuildSpec> build_specs_of(const Options& options, const Config& config);
 GatePolicy policy_of(const Options& options, const Config& config, const std::string& date);

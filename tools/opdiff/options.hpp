@@ -17,6 +17,7 @@ struct Options {
   std::vector<std::string> cases;
   std::vector<std::string> filters;
   std::optional<std::string> pass;
+  std::vector<std::string> settings;  // of --set
 
   std::vector<std::string> environment;
   Sides<std::vector<std::string>> side_environment;
@@ -45,6 +46,13 @@ struct Options {
   std::optional<std::string> folder;
   std::optional<std::string> keep;
   std::optional<std::string> older_than;
+
+  std::optional<std::string> network;
+  std::optional<std::string> data;
+  std::optional<std::string> epochs;
+  std::optional<std::string> steps;
+  std::optional<std::string> batch;
+  std::optional<std::string> steady;
 
   std::string database = "opdiff.db";
   std::optional<std::string> format;

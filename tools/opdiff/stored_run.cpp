@@ -9,6 +9,7 @@
 #include "harness/store/run_writer.hpp"
 #include "harness/store/samples.hpp"
 #include "harness/store/schema.hpp"
+#include "harness/store/trainings.hpp"
 #include "harness/system/interrupt.hpp"
 #include "harness/system/log.hpp"
 #include "operators/core/enum_names.hpp"
@@ -39,7 +40,7 @@ RunRecord describe_run(const Job& job, const Rig& rig) {
     run.warnings.push_back("a drill: --inject asked new's worker to take " +
                            format_percentage(settings.delay[kNew]) + " longer");
   }
-  if (run.builds.size() > 1) {
+  if (settings.times_rows) {
     record_conditions(run, read_settings(own_resources(), settings.threads, "/"));
   }
   return run;
@@ -76,8 +77,9 @@ void time_rows(Setup& setup, RunRecord& run, RunWriter& writer, const Aim& aim) 
 Job job_of(const std::string& verb, const Options& options) {
   const Config config = load_config(options.config);
   const std::vector<BuildSpec> specs = build_specs_of(options, config);
-  return {verb, options, config,
-          check_request(specs, settings_of(options, specs), selection_of(options))};
+  Settings settings = settings_of(options, specs);
+  settings.times_rows = verb != "check";
+  return {verb, options, config, check_request(specs, settings, selection_of(options))};
 }
 
 ReadyRun make_ready(const Job& job) {
@@ -94,11 +96,12 @@ Comparison measure_and_store(ReadyRun& run, Database& database, const Aim& aim) 
   Setup& setup = run.setup;
   RunRecord& record = run.record;
   RunWriter writer(database, record, results_of(setup.states));
+  if (run.training) save_training(database, record.id, *run.training);
   try {
     inspect_rows(*setup.rig, setup.states, [&](std::size_t row) {
       writer.save(record, {{row, &setup.states[row].result}});
     });
-    if (record.builds.size() > 1) time_rows(setup, record, writer, aim);
+    if (setup.rig->settings.times_rows) time_rows(setup, record, writer, aim);
     record.state = RunState::finished;
   } catch (const Interrupted&) {
     record.state = RunState::interrupted;

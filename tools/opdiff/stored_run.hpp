@@ -1,6 +1,6 @@
 #pragma once
 
-// A run that checks rows on its builds, times them if there are two, and stores all as it goes.
+// A run that checks rows on its builds, times them, and stores all as it goes.
 
 #include <string>
 
@@ -25,6 +25,7 @@ Job job_of(const std::string& verb, const Options& options);
 struct ReadyRun {
   Setup setup;
   RunRecord record;
+  std::optional<Training> training = {};  // stored with the run
 };
 
 ReadyRun make_ready(const Job& job);

@@ -23,7 +23,9 @@ enum class OptionGroup {
   night,
   history,
   folder,
-  pruning
+  pruning,
+  training,
+  importing
 };
 
 // One entry drives dispatch, help and the suggestions for typos.
@@ -46,6 +48,9 @@ int run_history(const Options& options);
 int run_bisect(const Options& options);
 int run_repro(const Options& options);
 int run_prune(const Options& options);
+int run_measure(const Options& options);
+int run_train(const Options& options);
+int run_import(const Options& options);
 int run_check(const Options& options);
 int run_report(const Options& options);
 int run_list(const Options& options);

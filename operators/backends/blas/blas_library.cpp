@@ -24,8 +24,14 @@ Result ask(const SharedLibrary& library, const std::string& name, Result otherwi
   return function == nullptr ? otherwise : function();
 }
 
+template <typename Real>
+Routines<Real> routines_of(const SharedLibrary& library, const std::string& prefix) {
+  return {find_decorated<typename Routines<Real>::Gemm>(library, prefix + "gemm"), nullptr,
+          find_decorated<typename Routines<Real>::Axpy>(library, prefix + "axpy")};
+}
+
 // Large enough for a library to choose its kernels and to start its threads.
-void warm_up(Sgemm* sgemm) {
+void warm_up(Routines<float>::Gemm* sgemm) {
   constexpr Integer kSize = 256;
   const std::vector<float> factor(kSize * kSize, 1);
   std::vector<float> result(kSize * kSize);
@@ -55,7 +61,8 @@ void identify_mkl(const SharedLibrary& library, BlasLibrary& blas) {
   blas.identity.version = description.substr(start, description.find_first_of(" -", start) - start);
   blas.identity.threads = ask(library, "MKL_Get_Max_Threads", 1);
   blas.identity.details = {{"configuration", description}};
-  blas.batch_sgemm = library.find<BatchSgemm>("cblas_sgemm_batch_strided");
+  blas.f32.batch_gemm = library.find<Routines<float>::BatchGemm>("cblas_sgemm_batch_strided");
+  blas.f64.batch_gemm = library.find<Routines<double>::BatchGemm>("cblas_dgemm_batch_strided");
   for (const std::filesystem::path file : loaded_files()) {
     const std::string name = file.filename();
     for (const char* kernels : {"libmkl_def", "libmkl_mc", "libmkl_avx"}) {
@@ -80,10 +87,11 @@ BlasLibrary load_blas(const std::string& path) {
   for (const char* symbol : {"cblas_sgemm", "sgemm_"}) library.require_no_rival(symbol);
   BlasLibrary blas{{.backend = "blas", .library = library.path()},
                    "cblas_sgemm",
-                   find_decorated<Sgemm>(library, "cblas_sgemm")};
-  if (blas.sgemm == nullptr)
+                   routines_of<float>(library, "cblas_s"),
+                   routines_of<double>(library, "cblas_d")};
+  if (blas.f32.gemm == nullptr)
     throw Unsupported(path + " has no cblas_sgemm; name a library with the CBLAS interface");
-  warm_up(blas.sgemm);
+  warm_up(blas.f32.gemm);
   pin_helper_threads();
   if (find_decorated<void>(library, "openblas_get_config") != nullptr) {
     identify_openblas(library, blas);

@@ -14,19 +14,29 @@ constexpr Integer kRowMajor = 101;
 constexpr Integer kNoTranspose = 111;
 constexpr Integer kTranspose = 112;
 
-using Sgemm = void(Integer order, Integer transpose_a, Integer transpose_b, Integer m, Integer n,
-                   Integer k, float alpha, const float* a, Integer lda, const float* b, Integer ldb,
-                   float beta, float* c, Integer ldc);
-using BatchSgemm = void(Integer order, Integer transpose_a, Integer transpose_b, Integer m,
-                        Integer n, Integer k, float alpha, const float* a, Integer lda,
-                        Integer stride_a, const float* b, Integer ldb, Integer stride_b, float beta,
-                        float* c, Integer ldc, Integer stride_c, Integer batch);
+// Those that the library lacks are null.
+template <typename Real>
+struct Routines {
+  using Gemm = void(Integer order, Integer transpose_a, Integer transpose_b, Integer m, Integer n,
+                    Integer k, Real alpha, const Real* a, Integer lda, const Real* b, Integer ldb,
+                    Real beta, Real* c, Integer ldc);
+  using BatchGemm = void(Integer order, Integer transpose_a, Integer transpose_b, Integer m,
+                         Integer n, Integer k, Real alpha, const Real* a, Integer lda,
+                         Integer stride_a, const Real* b, Integer ldb, Integer stride_b, Real beta,
+                         Real* c, Integer ldc, Integer stride_c, Integer batch);
+  using Axpy = void(Integer count, Real alpha, const Real* x, Integer x_stride, Real* y,
+                    Integer y_stride);
+
+  Gemm* gemm = nullptr;
+  BatchGemm* batch_gemm = nullptr;  // MKL's, which frameworks use; with others they loop
+  Axpy* axpy = nullptr;
+};
 
 struct BlasLibrary {
   BuildIdentity identity;
   std::string architecture;  // that the library chose its kernels for
-  Sgemm* sgemm = nullptr;
-  BatchSgemm* batch_sgemm = nullptr;  // MKL's, which frameworks use; with others they loop
+  Routines<float> f32 = {};
+  Routines<double> f64 = {};
 };
 
 // Also starts the library's threads and pins them. Throws Unsupported.

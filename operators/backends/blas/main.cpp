@@ -1,4 +1,4 @@
-// dot, batch_dot, matmul and FullyConnected on any CBLAS: blas-worker LIBRARY
+// The products, and add_n for their sums, on any CBLAS: blas-worker LIBRARY
 #include <algorithm>
 #include <limits>
 
@@ -8,47 +8,52 @@
 namespace opdiff::blas {
 namespace {
 
+template <typename Real>
 struct Factor {
-  const float* data;
+  const Real* data;
   Integer transpose;
   Integer row_length;  // as it is stored
   Integer batch_stride;
 };
 
-Factor factor_of(const Operand& operand, const float* data, Integer rows, Integer columns) {
+template <typename Real>
+Factor<Real> factor_of(const Operand& operand, const Real* data, Integer rows, Integer columns) {
   const bool transposed = is_stored_transposed(operand);
   return {data, transposed ? kTranspose : kNoTranspose, transposed ? rows : columns,
           rows * columns};
 }
 
+template <typename Real>
 struct Pair {
-  const float* a;
-  const float* b;
-  float* result;
+  const Real* a;
+  const Real* b;
+  Real* result;
   bool adds;  // to a bias, or to an earlier pair's product
 };
 
-bool is_batched(const BlasLibrary& blas, const Product& product) {
+template <typename Real>
+bool is_batched(const Routines<Real>& blas, const Product& product) {
   const auto& batches = product.broadcast;
-  return product.batch > 1 && blas.batch_sgemm != nullptr &&
+  return product.batch > 1 && blas.batch_gemm != nullptr &&
          (!batches || (batches->a == batches->b && batches->a == batches->result));
 }
 
-std::function<void()> multiplication(const BlasLibrary& blas, const Call& call,
-                                     const Product& product, float* c) {
+template <typename Real>
+std::function<void()> multiplication(const Routines<Real>& blas, const Call& call,
+                                     const Product& product, Real* c) {
   if (std::max({product.batch, product.m * product.k, product.k * product.n,
                 product.m * product.n}) > std::numeric_limits<int>::max()) {
     throw Unsupported("the blas backend takes matrices of under 2^31 elements");
   }
   const auto ones =
-      std::make_shared<std::vector<float>>(product.a.input ? 0 : product.m * product.k, 1.0F);
-  const Factor a = factor_of(
-      product.a, product.a.input ? call.inputs.at(*product.a.input).floats() : ones->data(),
+      std::make_shared<std::vector<Real>>(product.a.input ? 0 : product.m * product.k, 1);
+  const Factor a = factor_of<Real>(
+      product.a, product.a.input ? call.inputs.at(*product.a.input).as<Real>() : ones->data(),
       product.m, product.k);
-  const Factor b =
-      factor_of(product.b, call.inputs.at(product.b.input.value()).floats(), product.k, product.n);
-  const float* bias = product.bias ? call.inputs.at(*product.bias).floats() : nullptr;
-  std::vector<Pair> pairs;
+  const Factor b = factor_of<Real>(product.b, call.inputs.at(product.b.input.value()).as<Real>(),
+                                   product.k, product.n);
+  const Real* bias = product.bias ? call.inputs.at(*product.bias).as<Real>() : nullptr;
+  std::vector<Pair<Real>> pairs;
   std::vector<bool> is_begun(product.batch, bias != nullptr);
   for_each_pair(product, [&](std::int64_t index, std::int64_t of_a, std::int64_t of_b) {
     pairs.push_back({a.data + of_a * a.batch_stride, b.data + of_b * b.batch_stride,
@@ -59,24 +64,40 @@ std::function<void()> multiplication(const BlasLibrary& blas, const Call& call,
           keep_alive = ones] {
     const auto [m, n, k] = std::tuple(product.m, product.n, product.k);
     if (is_one_call) {
-      return blas.batch_sgemm(kRowMajor, a.transpose, b.transpose, m, n, k, 1, a.data, a.row_length,
-                              a.batch_stride, b.data, b.row_length, b.batch_stride, 0, c, n, m * n,
-                              product.batch);
+      return blas.batch_gemm(kRowMajor, a.transpose, b.transpose, m, n, k, 1, a.data, a.row_length,
+                             a.batch_stride, b.data, b.row_length, b.batch_stride, 0, c, n, m * n,
+                             product.batch);
     }
     for (Integer row = 0; bias != nullptr && row < m; ++row) std::copy_n(bias, n, c + row * n);
-    for (const Pair& pair : pairs) {
-      blas.sgemm(kRowMajor, a.transpose, b.transpose, m, n, k, 1, pair.a, a.row_length, pair.b,
-                 b.row_length, pair.adds ? 1 : 0, pair.result, n);
+    for (const Pair<Real>& pair : pairs) {
+      blas.gemm(kRowMajor, a.transpose, b.transpose, m, n, k, 1, pair.a, a.row_length, pair.b,
+                b.row_length, pair.adds ? 1 : 0, pair.result, n);
     }
   };
 }
 
-Kernel kernel_for(const BlasLibrary& blas, const Call& call, const std::vector<Product>& products) {
+template <typename Real>
+Kernel kernel_for(const Routines<Real>& blas, const std::string& architecture, const Call& call,
+                  const std::vector<Product>& products) {
+  if (blas.gemm == nullptr) throw Unsupported("the library has no cblas_dgemm");
   std::vector<std::function<void()>> steps;
   for (std::size_t i = 0; i < products.size(); ++i)
-    steps.push_back(multiplication(blas, call, products[i], call.outputs.at(i).floats()));
-  return {blas.architecture + (is_batched(blas, products.front()) ? ":batch" : ""), [steps] {
+    steps.push_back(multiplication(blas, call, products[i], call.outputs.at(i).as<Real>()));
+  return {architecture + (is_batched(blas, products.front()) ? ":batch" : ""), [steps] {
             for (const auto& step : steps) step();
+          }};
+}
+
+template <typename Real>
+Kernel addition(const Routines<Real>& blas, const Call& call) {
+  const Integer count = element_count(call.outputs[0].spec.shape);
+  if (blas.axpy == nullptr || count > std::numeric_limits<int>::max())
+    throw Unsupported("the blas backend adds by the library's axpy, and under 2^31 elements");
+  return {"axpy", [&blas, call, count] {
+            Real* sum = call.outputs[0].as<Real>();
+            std::copy_n(call.inputs[0].as<Real>(), count, sum);
+            for (const Tensor& term : std::span(call.inputs).subspan(1))
+              blas.axpy(count, 1, term.as<Real>(), 1, sum, 1);
           }};
 }
 
@@ -88,6 +109,12 @@ class BlasBackend : public KernelSet {
     add_products("batch_dot", batch_dot_products);
     add_products("matmul", matmul_products);
     add_products("FullyConnected", fully_connected_products);
+    add("add_n", Pass::forward,
+        [this](const Call& call) {
+          return call.type() == ElementType::f32 ? addition(blas_.f32, call)
+                                                 : addition(blas_.f64, call);
+        },
+        {ElementType::f32, ElementType::f64});
   }
 
   BuildIdentity identify() override { return (blas_ = load_blas(path_)).identity; }
@@ -97,9 +124,14 @@ class BlasBackend : public KernelSet {
   void add_products(const std::string& op,
                     std::vector<Product> (*products_of)(const Params&, Pass)) {
     for (const Pass pass : {Pass::forward, Pass::backward}) {
-      add(op, pass, [this, products_of](const Call& call) {
-        return kernel_for(blas_, call, products_of(call.params, call.pass));
-      });
+      add(op, pass,
+          [this, products_of](const Call& call) {
+            const std::vector<Product> products = products_of(call.params, call.pass);
+            return call.type() == ElementType::f32
+                       ? kernel_for(blas_.f32, blas_.architecture, call, products)
+                       : kernel_for(blas_.f64, blas_.architecture, call, products);
+          },
+          {ElementType::f32, ElementType::f64});
     }
   }
 

@@ -17,9 +17,9 @@ struct Normalisation {
   float* moving_var;
 };
 
-void add_clearing(const Site& site, float* values, std::size_t count) {
-  site.add("", [=, stream = site.device.stream()] {
-    check(cudaMemsetAsync(values, 0, count * sizeof(float), stream), "clear a gradient");
+void add_clearing(const Site& site, float* grad_gamma) {
+  site.add("", [=, bytes = size_bytes(site.call.outputs[1].spec), stream = site.device.stream()] {
+    check(cudaMemsetAsync(grad_gamma, 0, bytes, stream), "clear a gradient");
   });
 }
 
@@ -34,33 +34,33 @@ void add_training(const Site& site, const Normalisation& norm) {
   cudnnTensorDescriptor_t data = norm.descriptors.data.get();
   cudnnTensorDescriptor_t channels = norm.descriptors.channels.get();
   const double batch_weight = 1 - site.call.params.real("momentum");
-  site.forward_part().add("cudnnBatchNormalizationForwardTraining:spatial", [=] {
-    check(cudnnBatchNormalizationForwardTraining(
-              cudnn, CUDNN_BATCHNORM_SPATIAL, &kOne, &kZero, data, norm.data, data, result,
-              channels, norm.gamma, norm.beta, batch_weight, norm.moving_mean, norm.moving_var,
-              norm.eps, mean, invstd),
+  site.forward_part().add("cudnnBatchNormalizationForwardTraining:spatial", [=, one = site.one()] {
+    check(cudnnBatchNormalizationForwardTraining(cudnn, CUDNN_BATCHNORM_SPATIAL, one, &kZero, data,
+                                                 norm.data, data, result, channels, norm.gamma,
+                                                 norm.beta, batch_weight, norm.moving_mean,
+                                                 norm.moving_var, norm.eps, mean, invstd),
           "run BatchNorm");
   });
   if (is_forward) return;
 
   float* grad_gamma = site.output(1);
   site.add("cudnnBatchNormalizationBackward:spatial",
-           [=, grad_output = site.grad_output(), grad_beta = site.output(2)] {
-             check(cudnnBatchNormalizationBackward(cudnn, CUDNN_BATCHNORM_SPATIAL, &kOne, &kZero,
-                                                   &kOne, &kZero, data, norm.data, data,
-                                                   grad_output, data, result, channels, norm.gamma,
-                                                   grad_gamma, grad_beta, norm.eps, mean, invstd),
+           [=, one = site.one(), grad_output = site.grad_output(), grad_beta = site.output(2)] {
+             check(cudnnBatchNormalizationBackward(cudnn, CUDNN_BATCHNORM_SPATIAL, one, &kZero, one,
+                                                   &kZero, data, norm.data, data, grad_output, data,
+                                                   result, channels, norm.gamma, grad_gamma,
+                                                   grad_beta, norm.eps, mean, invstd),
                    "run BatchNorm backward");
            });
-  if (norm.fix_gamma) add_clearing(site, grad_gamma, norm.channels);
+  if (norm.fix_gamma) add_clearing(site, grad_gamma);
 }
 
 void add_inference(const Site& site, const Normalisation& norm) {
   site.add("cudnnBatchNormalizationForwardInference:spatial",
-           [norm, cudnn = site.device.cudnn(), output = site.output(0)] {
+           [norm, one = site.one(), cudnn = site.device.cudnn(), output = site.output(0)] {
              cudnnTensorDescriptor_t data = norm.descriptors.data.get();
              check(cudnnBatchNormalizationForwardInference(
-                       cudnn, CUDNN_BATCHNORM_SPATIAL, &kOne, &kZero, data, norm.data, data, output,
+                       cudnn, CUDNN_BATCHNORM_SPATIAL, one, &kZero, data, norm.data, data, output,
                        norm.descriptors.channels.get(), norm.gamma, norm.beta, norm.moving_mean,
                        norm.moving_var, norm.eps),
                    "run BatchNorm");
@@ -84,7 +84,7 @@ void add_inference_gradients(const Site& site, const Normalisation& norm) {
   site.add_kernel("gains", ChannelGains{norm.channels, norm.gamma, norm.moving_var, eps, gains});
   add_multiplication(site, grad_output, {gains, channels}, {site.output(0), full});
   add_summed_products(site, grad_output, {}, {grad_beta, channels});
-  if (norm.fix_gamma) return add_clearing(site, grad_gamma, norm.channels);
+  if (norm.fix_gamma) return add_clearing(site, grad_gamma);
   add_summed_products(site, grad_output, {norm.data, full}, {grad_gamma, channels});
   site.add_kernel("gamma_gradient", GammaGradient{norm.channels, norm.moving_mean, norm.moving_var,
                                                   eps, grad_beta, grad_gamma});
@@ -94,18 +94,20 @@ void build_batch_norm(const Site& site) {
   const Params& params = site.call.params;
   if (params.flag("cudnn_off"))
     throw Unsupported("the cuda backend has only cuDNN's BatchNorm; leave cudnn_off out");
-  const AxisSplit split = split_at_axis(params.shape("data"), params.integer("axis"));
+  AxisSplit split = split_at_axis(params.shape("data"), params.integer("axis"));
+  if (site.call.inputs[0].spec.channels_last) split = {split.outer * split.inner, split.length, 1};
   const bool fix_gamma = params.flag("fix_gamma");
-  const Normalisation norm{describe_batch_norm(params),
-                           split,
-                           static_cast<std::uint32_t>(split.length),
-                           params.real("eps"),
-                           fix_gamma,
-                           site.input(0),
-                           fix_gamma ? site.ones(split.length) : site.input(1),
-                           site.input(2),
-                           site.input(3),
-                           site.input(4)};
+  const Normalisation norm{
+      describe_batch_norm(params),
+      split,
+      static_cast<std::uint32_t>(split.length),
+      params.real("eps"),
+      fix_gamma,
+      site.input(0),
+      fix_gamma ? site.ones(split.length, site.call.inputs[1].spec.type) : site.input(1),
+      site.input(2),
+      site.input(3),
+      site.input(4)};
   if (!params.flag("use_global_stats")) return add_training(site, norm);
   site.call.pass == Pass::forward ? add_inference(site, norm) : add_inference_gradients(site, norm);
 }

@@ -26,10 +26,10 @@ Choice<Algorithm> choose(const Site& site, cudnnConvolutionDescriptor_t convolut
                                                cudnnConvolutionDescriptor_t, Result, Algorithm,
                                                std::size_t*),
                          Left left, Right right, Result result) {
-  const bool allows_tf32 = site.allows_tf32();
-  check(
-      cudnnSetConvolutionMathType(convolution, allows_tf32 ? CUDNN_TENSOR_OP_MATH : CUDNN_FMA_MATH),
-      "choose the arithmetic");
+  const bool allows_tensor_cores = site.allows_tf32() || element_bytes(site.call.type()) == 2;
+  check(cudnnSetConvolutionMathType(convolution,
+                                    allows_tensor_cores ? CUDNN_TENSOR_OP_MATH : CUDNN_FMA_MATH),
+        "choose the arithmetic");
   std::array<Candidate, kCandidates> candidates{};
   int count = 0;
   check(rank(site.device.cudnn(), left, right, convolution, result, kCandidates, &count,
@@ -39,7 +39,7 @@ Choice<Algorithm> choose(const Site& site, cudnnConvolutionDescriptor_t convolut
     const bool is_f32 = candidate.mathType != CUDNN_TENSOR_OP_MATH &&
                         candidate.mathType != CUDNN_TENSOR_OP_MATH_ALLOW_CONVERSION;
     std::size_t bytes = 0;
-    if (candidate.status != CUDNN_STATUS_SUCCESS || (!is_f32 && !allows_tf32) ||
+    if (candidate.status != CUDNN_STATUS_SUCCESS || (!is_f32 && !allows_tensor_cores) ||
         size(site.device.cudnn(), left, right, convolution, result, candidate.algo, &bytes) !=
             CUDNN_STATUS_SUCCESS ||
         bytes > kMostWorkspaceBytes)
@@ -59,16 +59,15 @@ void add_convolution_forward(const Site& site, const ConvolutionDescriptors& of)
   cudnnHandle_t cudnn = site.device.cudnn();
   float* output = site.output(0);
   site.add("cudnnConvolutionForward:algo" + std::to_string(choice.algorithm),
-           [=, data = site.input(0), weight = site.input(1)] {
-             check(
-                 cudnnConvolutionForward(cudnn, &kOne, of.data.get(), data, of.weight.get(), weight,
-                                         of.convolution.get(), choice.algorithm, choice.workspace,
-                                         choice.workspace_bytes, &kZero, of.output.get(), output),
-                 "run Convolution");
+           [=, one = site.one(), data = site.input(0), weight = site.input(1)] {
+             check(cudnnConvolutionForward(cudnn, one, of.data.get(), data, of.weight.get(), weight,
+                                           of.convolution.get(), choice.algorithm, choice.workspace,
+                                           choice.workspace_bytes, &kZero, of.output.get(), output),
+                   "run Convolution");
            });
   if (site.call.params.flag("no_bias")) return;
-  site.add("cudnnAddTensor", [=, bias = site.input(2)] {
-    check(cudnnAddTensor(cudnn, &kOne, of.bias.get(), bias, &kOne, of.output.get(), output),
+  site.add("cudnnAddTensor", [=, one = site.one(), bias = site.input(2)] {
+    check(cudnnAddTensor(cudnn, one, of.bias.get(), bias, one, of.output.get(), output),
           "add the bias");
   });
 }
@@ -85,24 +84,24 @@ void add_convolution_backward(const Site& site, const ConvolutionDescriptors& of
   cudnnHandle_t cudnn = site.device.cudnn();
   const float* grad_output = site.grad_output();
   site.add("cudnnConvolutionBackwardData:algo" + std::to_string(for_data.algorithm),
-           [=, weight = site.input(1), gradient = site.output(0)] {
+           [=, one = site.one(), weight = site.input(1), gradient = site.output(0)] {
              check(cudnnConvolutionBackwardData(
-                       cudnn, &kOne, of.weight.get(), weight, of.output.get(), grad_output,
+                       cudnn, one, of.weight.get(), weight, of.output.get(), grad_output,
                        of.convolution.get(), for_data.algorithm, for_data.workspace,
                        for_data.workspace_bytes, &kZero, of.data.get(), gradient),
                    "run Convolution backward");
            });
   site.add("cudnnConvolutionBackwardFilter:algo" + std::to_string(for_weight.algorithm),
-           [=, data = site.input(0), gradient = site.output(1)] {
+           [=, one = site.one(), data = site.input(0), gradient = site.output(1)] {
              check(cudnnConvolutionBackwardFilter(
-                       cudnn, &kOne, of.data.get(), data, of.output.get(), grad_output,
+                       cudnn, one, of.data.get(), data, of.output.get(), grad_output,
                        of.convolution.get(), for_weight.algorithm, for_weight.workspace,
                        for_weight.workspace_bytes, &kZero, of.weight.get(), gradient),
                    "run Convolution backward");
            });
   if (site.call.params.flag("no_bias")) return;
-  site.add("cudnnConvolutionBackwardBias", [=, gradient = site.output(2)] {
-    check(cudnnConvolutionBackwardBias(cudnn, &kOne, of.output.get(), grad_output, &kZero,
+  site.add("cudnnConvolutionBackwardBias", [=, one = site.one(), gradient = site.output(2)] {
+    check(cudnnConvolutionBackwardBias(cudnn, one, of.output.get(), grad_output, &kZero,
                                        of.bias.get(), gradient),
           "run Convolution backward");
   });

@@ -48,6 +48,7 @@ void add_host_sum(Plan& plan, const Call& call) {
   if (call.op != "add_n" || call.pass != Pass::forward) {
     throw Unsupported("on cpu the cuda backend runs only add_n's forward pass");
   }
+  require_plain(call);
   std::vector<const float*> terms;
   terms.reserve(call.inputs.size());
   for (const Tensor& input : call.inputs) terms.push_back(plan.input_on(nullptr, input));

@@ -11,6 +11,7 @@ class CudaBackend : public Backend {
   BuildIdentity identify() override;
   std::unique_ptr<Prepared> prepare(const Call& call) override { return prepare_list({call}); }
   std::unique_ptr<Prepared> prepare_list(const std::vector<Call>& calls) override;
+  bool takes_any_tensors() const override { return true; }
   void wake_threads() override;
   std::string disturbance() override;
 

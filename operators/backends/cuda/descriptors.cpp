@@ -1,7 +1,9 @@
 #include "operators/backends/cuda/descriptors.hpp"
 
 #include <algorithm>
+#include <array>
 
+#include "operators/core/axes.hpp"
 #include "operators/core/windows.hpp"
 
 namespace opdiff::cuda {
@@ -15,31 +17,45 @@ TensorDescriptor empty_descriptor() {
   return make_owned("make a descriptor", cudnnCreateTensorDescriptor, cudnnDestroyTensorDescriptor);
 }
 
+cudnnDataType_t cudnn_type(ElementType type) {
+  constexpr std::array kTypes = {CUDNN_DATA_FLOAT, CUDNN_DATA_DOUBLE, CUDNN_DATA_BFLOAT16,
+                                 CUDNN_DATA_HALF};
+  return kTypes.at(static_cast<std::size_t>(type));
+}
+
+bool has_channels_last(const Params& params) {
+  return params.is("memory_format", "channels_last");
+}
+
 // cuDNN wants four axes or more.
-TensorDescriptor describe_tensor(const Shape& shape, const Shape& strides) {
+TensorDescriptor describe_tensor(ElementType type, const Shape& shape, const Shape& strides) {
   TensorDescriptor descriptor = empty_descriptor();
   const std::vector<int> extents(shape.begin(), shape.end());
   const std::vector<int> steps(strides.begin(), strides.end());
-  check(cudnnSetTensorNdDescriptor(descriptor.get(), CUDNN_DATA_FLOAT,
+  check(cudnnSetTensorNdDescriptor(descriptor.get(), cudnn_type(type),
                                    static_cast<int>(extents.size()), extents.data(), steps.data()),
         "describe a tensor");
   return descriptor;
 }
 
-TensorDescriptor describe_tensor(const Shape& shape) {
-  return describe_tensor(shape, row_major_strides(shape));
+TensorDescriptor describe_tensor(const Params& params, const Shape& shape) {
+  return describe_tensor(
+      element_type_of(params), shape,
+      has_channels_last(params) ? channels_last_strides(shape) : row_major_strides(shape));
 }
 
-TensorDescriptor describe_channels_second(const Shape& shape, std::int64_t axis) {
+TensorDescriptor describe_channels_second(const Params& params) {
+  const Shape shape = params.shape("data");
+  const std::int64_t axis = params.integer("axis");
   const AxisSplit split = split_at_axis(shape, axis);
   if (split.inner > 1) {
     const std::int64_t height = shape[axis_index(shape, axis) + 1];
-    return describe_tensor({split.outer, split.length, height, split.inner / height});
+    return describe_tensor(params, {split.outer, split.length, height, split.inner / height});
   }
   // Channels last: any part of the other axes may be called the batch.
   const std::int64_t batch = split.outer > 1 && shape[0] <= kLargestBatch ? shape[0] : 1;
   const std::int64_t height = split.outer / batch;
-  return describe_tensor({batch, split.length, height, 1},
+  return describe_tensor(element_type_of(params), {batch, split.length, height, 1},
                          {height * split.length, 1, split.length, split.length});
 }
 
@@ -55,20 +71,20 @@ cudnnPoolingMode_t pooling_mode(const Params& params) {
 }  // namespace
 
 BatchNormDescriptors describe_batch_norm(const Params& params) {
-  BatchNormDescriptors descriptors{
-      describe_channels_second(params.shape("data"), params.integer("axis")), empty_descriptor()};
+  BatchNormDescriptors descriptors{describe_channels_second(params), empty_descriptor()};
   check(cudnnDeriveBNTensorDescriptor(descriptors.channels.get(), descriptors.data.get(),
                                       CUDNN_BATCHNORM_SPATIAL),
         "describe the channels");
   return descriptors;
 }
 
-TensorDescriptor describe_softmax(const AxisSplit& lanes) {
-  return describe_tensor({lanes.outer, lanes.length, lanes.inner, 1});
+TensorDescriptor describe_softmax(ElementType type, const AxisSplit& lanes) {
+  const Shape shape = {lanes.outer, lanes.length, lanes.inner, 1};
+  return describe_tensor(type, shape, row_major_strides(shape));
 }
 
-TensorDescriptor describe_elements(std::int64_t count) {
-  return describe_tensor({1, 1, 1, count});
+TensorDescriptor describe_elements(ElementType type, std::int64_t count) {
+  return describe_tensor(type, {1, 1, 1, count}, {count, count, count, 1});
 }
 
 ConvolutionDescriptors describe_convolution(const Params& params) {
@@ -97,13 +113,18 @@ ConvolutionDescriptors describe_convolution(const Params& params) {
       make_owned("make a descriptor", cudnnCreateConvolutionDescriptor,
                  cudnnDestroyConvolutionDescriptor),
       make_owned("make a descriptor", cudnnCreateFilterDescriptor, cudnnDestroyFilterDescriptor),
-      describe_tensor(data), describe_tensor(bias), describe_tensor(output)};
-  check(cudnnSetFilterNdDescriptor(described.weight.get(), CUDNN_DATA_FLOAT, CUDNN_TENSOR_NCHW,
-                                   static_cast<int>(weight.size()), weight.data()),
-        "describe the weight");
-  check(cudnnSetConvolutionNdDescriptor(described.convolution.get(), static_cast<int>(axes.size()),
-                                        pad.data(), stride.data(), dilate.data(),
-                                        CUDNN_CROSS_CORRELATION, CUDNN_DATA_FLOAT),
+      describe_tensor(params, data), describe_tensor(params, bias),
+      describe_tensor(params, output)};
+  const ElementType type = element_type_of(params);
+  check(
+      cudnnSetFilterNdDescriptor(described.weight.get(), cudnn_type(type),
+                                 has_channels_last(params) ? CUDNN_TENSOR_NHWC : CUDNN_TENSOR_NCHW,
+                                 static_cast<int>(weight.size()), weight.data()),
+      "describe the weight");
+  check(cudnnSetConvolutionNdDescriptor(
+            described.convolution.get(), static_cast<int>(axes.size()), pad.data(), stride.data(),
+            dilate.data(), CUDNN_CROSS_CORRELATION,
+            type == ElementType::f64 ? CUDNN_DATA_DOUBLE : CUDNN_DATA_FLOAT),
         "describe the windows");
   check(cudnnSetConvolutionGroupCount(described.convolution.get(),
                                       static_cast<int>(params.integer("num_group"))),
@@ -131,7 +152,7 @@ PoolingDescriptors describe_pooling(const Params& params) {
     kernel.push_back(static_cast<int>(axis.kernel));
     pad.push_back(static_cast<int>(axis.pad));
     stride.push_back(static_cast<int>(axis.stride));
-    if (params.text("pool_type") == "sum") descriptors.factor *= static_cast<float>(axis.kernel);
+    if (params.text("pool_type") == "sum") descriptors.factor *= static_cast<double>(axis.kernel);
   }
   descriptors.pooling =
       make_owned("make a descriptor", cudnnCreatePoolingDescriptor, cudnnDestroyPoolingDescriptor);
@@ -139,8 +160,8 @@ PoolingDescriptors describe_pooling(const Params& params) {
                                     CUDNN_PROPAGATE_NAN, static_cast<int>(axes.size()),
                                     kernel.data(), pad.data(), stride.data()),
         "describe the windows");
-  descriptors.data = describe_tensor(data);
-  descriptors.output = describe_tensor(output);
+  descriptors.data = describe_tensor(params, data);
+  descriptors.output = describe_tensor(params, output);
   return descriptors;
 }
 

@@ -14,10 +14,10 @@ struct BatchNormDescriptors {
 BatchNormDescriptors describe_batch_norm(const Params& params);
 
 // For CUDNN_SOFTMAX_MODE_CHANNEL.
-TensorDescriptor describe_softmax(const AxisSplit& lanes);
+TensorDescriptor describe_softmax(ElementType type, const AxisSplit& lanes);
 
 // For elementwise work, to which the shape is nothing.
-TensorDescriptor describe_elements(std::int64_t count);
+TensorDescriptor describe_elements(ElementType type, std::int64_t count);
 
 struct ConvolutionDescriptors {
   Owned<cudnnConvolutionDescriptor_t> convolution;
@@ -32,7 +32,7 @@ struct PoolingDescriptors {
   Owned<cudnnPoolingDescriptor_t> pooling;
   TensorDescriptor data;
   TensorDescriptor output;
-  float factor = 1;  // makes a sum of an average
+  double factor = 1;  // makes a sum of an average
 };
 
 // Throws Unsupported for the windows and the kinds that cuDNN lacks.

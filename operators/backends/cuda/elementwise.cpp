@@ -12,7 +12,7 @@ std::uint32_t items_of(const Site& site) {
 }
 
 void build_relu(const Site& site) {
-  const TensorDescriptor elements = describe_elements(items_of(site));
+  const TensorDescriptor elements = describe_elements(site.call.type(), items_of(site));
   const auto relu = make_owned("make a descriptor", cudnnCreateActivationDescriptor,
                                cudnnDestroyActivationDescriptor);
   check(cudnnSetActivationDescriptor(relu.get(), CUDNN_ACTIVATION_RELU, CUDNN_PROPAGATE_NAN, 0),
@@ -20,15 +20,15 @@ void build_relu(const Site& site) {
   cudnnHandle_t cudnn = site.device.cudnn();
   const float* data = site.input(0);
   float* output = site.call.pass == Pass::forward ? site.output(0) : site.scratch(items_of(site));
-  site.forward_part().add("cudnnActivationForward:relu", [=] {
-    check(cudnnActivationForward(cudnn, relu.get(), &kOne, elements.get(), data, &kZero,
+  site.forward_part().add("cudnnActivationForward:relu", [=, one = site.one()] {
+    check(cudnnActivationForward(cudnn, relu.get(), one, elements.get(), data, &kZero,
                                  elements.get(), output),
           "run relu");
   });
   if (site.call.pass == Pass::forward) return;
   site.add("cudnnActivationBackward:relu",
-           [=, grad_output = site.grad_output(), grad_data = site.output(0)] {
-             check(cudnnActivationBackward(cudnn, relu.get(), &kOne, elements.get(), output,
+           [=, one = site.one(), grad_output = site.grad_output(), grad_data = site.output(0)] {
+             check(cudnnActivationBackward(cudnn, relu.get(), one, elements.get(), output,
                                            elements.get(), grad_output, elements.get(), data,
                                            &kZero, elements.get(), grad_data),
                    "run relu backward");

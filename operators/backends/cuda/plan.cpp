@@ -60,8 +60,8 @@ void Plan::add(Device* device, const std::string& kernel, std::function<void()> 
   if (device != nullptr) device->select();
   step();
   synchronize();
+  (is_timed ? steps_ : preparations_).push_back({device, std::move(step)});
   if (!is_timed) return;
-  steps_.push_back({device, std::move(step)});
   if (!kernel.empty() && std::count(kernels_.begin(), kernels_.end(), kernel) == 0)
     kernels_.push_back(kernel);
 }
@@ -81,6 +81,15 @@ void Plan::upload() {
     place.first->copy_in(copy.data, copy.tensor.data, size_bytes(copy.tensor.spec));
   }
   synchronize();
+}
+
+bool Plan::refresh() {
+  for (const Step& step : preparations_) {
+    step.device->select();
+    step.enqueue();
+  }
+  synchronize();
+  return true;
 }
 
 void Plan::upload_for_check() {

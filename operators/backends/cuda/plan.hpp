@@ -26,6 +26,7 @@ class Plan : public Prepared {
   std::string kernel() const override;
   bool copies_tensors() const override { return true; }
   void upload() override;
+  bool refresh() override;
   void download() override { download_outputs(0); }
   void upload_for_check() override;
   void download_for_check() override { download_outputs(kGuardBytes); }
@@ -53,6 +54,7 @@ class Plan : public Prepared {
   std::map<std::pair<Device*, std::string>, Copy> copies_;
   std::map<std::string, Device*> writers_;
   std::vector<Step> steps_;
+  std::vector<Step> preparations_;  // uploads, and the forward parts of backward calls
   std::vector<std::string> kernels_;
 };
 

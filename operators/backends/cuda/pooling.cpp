@@ -20,19 +20,19 @@ struct PoolingTensors {
 void add_cudnn_pooling(const Site& site, const PoolingTensors& tensors) {
   const PoolingDescriptors described = describe_pooling(site.call.params);
   const std::string type = site.call.params.text("pool_type") == "max" ? ":max" : ":average";
+  const Factor factor(site.call.type(), described.factor);
   cudnnHandle_t cudnn = site.device.cudnn();
   site.forward_part().add("cudnnPoolingForward" + type, [=] {
-    check(
-        cudnnPoolingForward(cudnn, described.pooling.get(), &described.factor, described.data.get(),
-                            tensors.data, &kZero, described.output.get(), tensors.output),
-        "run Pooling");
+    check(cudnnPoolingForward(cudnn, described.pooling.get(), factor.get(), described.data.get(),
+                              tensors.data, &kZero, described.output.get(), tensors.output),
+          "run Pooling");
   });
   if (site.call.pass == Pass::forward) return;
   site.add("cudnnPoolingBackward" + type, [=] {
-    check(cudnnPoolingBackward(cudnn, described.pooling.get(), &described.factor,
-                               described.output.get(), tensors.output, described.output.get(),
-                               tensors.grad_output, described.data.get(), tensors.data, &kZero,
-                               described.data.get(), tensors.grad_data),
+    check(cudnnPoolingBackward(cudnn, described.pooling.get(), factor.get(), described.output.get(),
+                               tensors.output, described.output.get(), tensors.grad_output,
+                               described.data.get(), tensors.data, &kZero, described.data.get(),
+                               tensors.grad_data),
           "run Pooling backward");
   });
 }
@@ -55,6 +55,9 @@ PoolWindows windows_of(const Params& params) {
 }
 
 void add_own_pooling(const Site& site, const PoolingTensors& tensors, std::uint32_t output_count) {
+  if (site.call.inputs[0].spec.channels_last)
+    throw Unsupported(
+        "this Pooling needs a kernel of the cuda backend's own, which has no channels-last");
   const PoolWindows windows = windows_of(site.call.params);
   const bool is_backward = site.call.pass == Pass::backward;
   int* winners =

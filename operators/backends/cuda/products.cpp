@@ -3,6 +3,7 @@
 // cuBLAS is column-major, and reads a row-major matrix as its transpose. So it is asked for
 // C' = B' A', which leaves C row-major.
 #include <algorithm>
+#include <array>
 #include <limits>
 
 #include "operators/backends/cuda/broadcasting.hpp"
@@ -13,11 +14,16 @@ namespace {
 
 using Layout = Owned<cublasLtMatrixLayout_t>;
 
+cudaDataType cuda_type(ElementType type) {
+  constexpr std::array kTypes = {CUDA_R_32F, CUDA_R_64F, CUDA_R_16BF, CUDA_R_16F};
+  return kTypes.at(static_cast<std::size_t>(type));
+}
+
 // `rows` and `columns` are those of the stored matrix, as cuBLAS sees it.
-Layout dense_layout(std::int64_t batch, std::int64_t batch_stride, std::int64_t rows,
-                    std::int64_t columns) {
+Layout dense_layout(ElementType type, std::int64_t batch, std::int64_t batch_stride,
+                    std::int64_t rows, std::int64_t columns) {
   Layout layout = make_owned("describe a matrix", cublasLtMatrixLayoutCreate,
-                             cublasLtMatrixLayoutDestroy, CUDA_R_32F, rows, columns, rows);
+                             cublasLtMatrixLayoutDestroy, cuda_type(type), rows, columns, rows);
   if (batch == 1) return layout;
   const auto set = [&](cublasLtMatrixLayoutAttribute_t attribute, auto value) {
     check(cublasLtMatrixLayoutSetAttribute(layout.get(), attribute, &value, sizeof value),
@@ -38,15 +44,19 @@ struct Matmul {
 Matmul describe_matmul(const Site& site, const Product& product) {
   const bool flips_a = is_stored_transposed(product.a);
   const bool flips_b = is_stored_transposed(product.b);
+  const ElementType type = site.call.type();
+  const bool is_wide = type == ElementType::f64;
   Matmul matmul{
       make_owned("describe a product", cublasLtMatmulDescCreate, cublasLtMatmulDescDestroy,
-                 site.allows_tf32() ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F,
-                 CUDA_R_32F),
-      dense_layout(product.batch, product.b.batch_stride, flips_b ? product.k : product.n,
+                 is_wide              ? CUBLAS_COMPUTE_64F
+                 : site.allows_tf32() ? CUBLAS_COMPUTE_32F_FAST_TF32
+                                      : CUBLAS_COMPUTE_32F,
+                 is_wide ? CUDA_R_64F : CUDA_R_32F),
+      dense_layout(type, product.batch, product.b.batch_stride, flips_b ? product.k : product.n,
                    flips_b ? product.n : product.k),
-      dense_layout(product.batch, product.a.batch_stride, flips_a ? product.m : product.k,
+      dense_layout(type, product.batch, product.a.batch_stride, flips_a ? product.m : product.k,
                    flips_a ? product.k : product.m),
-      dense_layout(product.batch, product.m * product.n, product.n, product.m)};
+      dense_layout(type, product.batch, product.m * product.n, product.n, product.m)};
   const auto set = [&](cublasLtMatmulDescAttributes_t attribute, auto value) {
     check(cublasLtMatmulDescSetAttribute(matmul.operation.get(), attribute, &value, sizeof value),
           "describe a product");
@@ -129,7 +139,8 @@ void build_products(const Site& site) {
             std::max({product.m * product.k, product.k * product.n, product.m * product.n}));
     if (batches.a != batches.b && largest > std::numeric_limits<int>::max())
       throw Unsupported("the cuda backend broadcasts to under 2^31 elements");
-    float* a = product.a.input ? site.input(*product.a.input) : site.ones(product.m * product.k);
+    float* a = product.a.input ? site.input(*product.a.input)
+                               : site.ones(product.m * product.k, site.call.type());
     a = stretched(site, a, product.a, batches.a, full);
     const float* b =
         stretched(site, site.input(product.b.input.value()), product.b, batches.b, full);
@@ -138,8 +149,8 @@ void build_products(const Site& site) {
         full == batches.result ? result.data : site.scratch(product.batch * product.m * product.n);
     const Matmul matmul = describe_matmul(site, product);
     const cublasLtMatmulAlgo_t algorithm = choose_algorithm(site.device, matmul);
-    site.add(algorithm_name(algorithm), [=, &device = site.device] {
-      check(cublasLtMatmul(device.cublas(), matmul.operation.get(), &kOne, b, matmul.b.get(), a,
+    site.add(algorithm_name(algorithm), [=, one = site.one(), &device = site.device] {
+      check(cublasLtMatmul(device.cublas(), matmul.operation.get(), one, b, matmul.b.get(), a,
                            matmul.a.get(), &kZero, c, matmul.c.get(), c, matmul.c.get(), &algorithm,
                            device.workspace(), kWorkspaceBytes, device.stream()),
             "multiply");

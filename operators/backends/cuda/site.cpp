@@ -1,6 +1,9 @@
 #include "operators/backends/cuda/site.hpp"
 
+#include <array>
 #include <limits>
+
+#include "operators/core/elements.hpp"
 
 namespace opdiff::cuda {
 namespace {
@@ -12,10 +15,16 @@ std::map<std::string, SiteBuilder>& implementations() {
 
 }  // namespace
 
-float* Site::ones(std::int64_t count) const {
-  const std::vector<float> values(count, 1);
+const void* Site::one() const {
+  static const std::array<Factor, 2> ones = {{{ElementType::f32, 1}, {ElementType::f64, 1}}};
+  return ones.at(call.type() == ElementType::f64 ? 1 : 0).get();
+}
+
+float* Site::ones(std::int64_t count, ElementType type) const {
+  std::vector<std::byte> values(count * element_bytes(type));
+  for (std::int64_t i = 0; i < count; ++i) store_element(type, values.data(), i, 1);
   float* data = scratch(count);
-  device.copy_in(data, values.data(), values.size() * sizeof(float));
+  device.copy_in(data, values.data(), values.size());
   device.synchronize();
   return data;
 }

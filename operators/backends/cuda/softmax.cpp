@@ -11,8 +11,9 @@ std::string suffix_of(cudnnSoftmaxAlgorithm_t algorithm) {
 void add_softmax(const Site& site, cudnnSoftmaxAlgorithm_t algorithm, const TensorDescriptor& lanes,
                  const float* data, float* output) {
   site.forward_part().add(
-      "cudnnSoftmaxForward" + suffix_of(algorithm), [=, cudnn = site.device.cudnn()] {
-        check(cudnnSoftmaxForward(cudnn, algorithm, CUDNN_SOFTMAX_MODE_CHANNEL, &kOne, lanes.get(),
+      "cudnnSoftmaxForward" + suffix_of(algorithm),
+      [=, one = site.one(), cudnn = site.device.cudnn()] {
+        check(cudnnSoftmaxForward(cudnn, algorithm, CUDNN_SOFTMAX_MODE_CHANNEL, one, lanes.get(),
                                   data, &kZero, lanes.get(), output),
               "run softmax");
       });
@@ -22,8 +23,8 @@ void add_softmax(const Site& site, cudnnSoftmaxAlgorithm_t algorithm, const Tens
 template <cudnnSoftmaxAlgorithm_t algorithm>
 void build_softmax(const Site& site) {
   const Call& call = site.call;
-  const TensorDescriptor lanes =
-      describe_softmax(split_at_axis(call.params.shape("data"), call.params.integer("axis")));
+  const TensorDescriptor lanes = describe_softmax(
+      call.type(), split_at_axis(call.params.shape("data"), call.params.integer("axis")));
   const std::int64_t count = element_count(call.params.shape("data"));
   const auto factor = static_cast<float>(1 / call.params.real("temperature"));
 
@@ -37,13 +38,14 @@ void build_softmax(const Site& site) {
   add_softmax(site, algorithm, lanes, data, output);
   if (call.pass == Pass::forward) return;
 
-  site.add("cudnnSoftmaxBackward" + suffix_of(algorithm), [=, cudnn = site.device.cudnn(),
-                                                           grad_output = site.grad_output(),
-                                                           grad_data = site.output(0)] {
-    check(cudnnSoftmaxBackward(cudnn, algorithm, CUDNN_SOFTMAX_MODE_CHANNEL, &factor, lanes.get(),
-                               output, lanes.get(), grad_output, &kZero, lanes.get(), grad_data),
-          "run softmax backward");
-  });
+  site.add("cudnnSoftmaxBackward" + suffix_of(algorithm),
+           [=, cudnn = site.device.cudnn(), scale = Factor(call.type(), factor),
+            grad_output = site.grad_output(), grad_data = site.output(0)] {
+             check(cudnnSoftmaxBackward(cudnn, algorithm, CUDNN_SOFTMAX_MODE_CHANNEL, scale.get(),
+                                        lanes.get(), output, lanes.get(), grad_output, &kZero,
+                                        lanes.get(), grad_data),
+                   "run softmax backward");
+           });
 }
 
 void build_cross_entropy(const Site& site) {
@@ -51,7 +53,8 @@ void build_cross_entropy(const Site& site) {
   const auto rows = static_cast<std::uint32_t>(lanes.outer);
   const auto classes = static_cast<std::uint32_t>(lanes.length);
   float* logs = site.scratch(lanes.outer * lanes.length);
-  add_softmax(site, CUDNN_SOFTMAX_LOG, describe_softmax(lanes), site.input(0), logs);
+  add_softmax(site, CUDNN_SOFTMAX_LOG, describe_softmax(site.call.type(), lanes), site.input(0),
+              logs);
   if (site.call.pass == Pass::backward)
     return site.add_kernel("loss_gradient",
                            LossGradient{rows * classes, classes, logs, site.input(1),

@@ -52,8 +52,16 @@ Owned<Handle> make_owned(const char* action, Status (*create)(Handle*, Parameter
   return Owned<Handle>(handle, destroy);
 }
 
-// The factors of a result and of what its tensor held before.
-inline constexpr float kOne = 1;
-inline constexpr float kZero = 0;
+// The factor of a result, or of what its tensor held before: f64 for tensors of f64, and else f32.
+struct Factor {
+  Factor(ElementType type, double value)
+      : is_wide(type == ElementType::f64), wide(value), narrow(static_cast<float>(value)) {}
+  const void* get() const { return is_wide ? static_cast<const void*>(&wide) : &narrow; }
+
+  bool is_wide;
+  double wide;
+  float narrow;
+};
+inline constexpr double kZero = 0;  // in either type
 
 }  // namespace opdiff::cuda

@@ -8,7 +8,6 @@ namespace opdiff::mxnet {
 namespace {
 
 constexpr int kCpu = 1;
-constexpr int kFloat32 = 0;
 constexpr std::uint32_t kWriteGradient = 1;
 
 // "[12:00:01] src/x.cc:10: Check failed: ...", then a stack trace.
@@ -55,13 +54,17 @@ int Api::version() const {
   return number;
 }
 
-Array Api::make_array(const Shape& shape) const {
+Array Api::make_array(const Shape& shape, ElementType type) const {
   if (element_count(shape) > std::numeric_limits<int>::max())
     throw Unsupported("MXNet takes tensors of under 2^31 elements");
   const std::vector<std::uint32_t> extents(shape.begin(), shape.end());
   Handle handle = nullptr;
   call("MXNDArrayCreateEx", extents.data(), static_cast<std::uint32_t>(extents.size()), kCpu, 0, 0,
-       kFloat32, &handle);
+       type == ElementType::f32   ? 0
+       : type == ElementType::f64 ? 1
+       : type == ElementType::f16 ? 2
+                                  : 12,
+       &handle);
   return own(handle);
 }
 
@@ -80,10 +83,10 @@ void Api::copy_out(const Array& array, const Tensor& tensor) const {
   call("MXNDArraySyncCopyToCPU", array.get(), tensor.data, element_count(tensor.spec));
 }
 
-void Api::evict_from_caches(const Array& array) const {
+void Api::evict_from_caches(const Array& array, ElementType type) const {
   void* data = nullptr;
   call("MXNDArrayGetData", array.get(), &data);
-  opdiff::evict_from_caches(data, element_count(shape_of(array)) * sizeof(float));
+  opdiff::evict_from_caches(data, element_count(shape_of(array)) * element_bytes(type));
 }
 
 Invocation Api::describe(const std::string& op, const std::vector<Array>& inputs,

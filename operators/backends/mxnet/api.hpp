@@ -30,12 +30,12 @@ class Api {
   const std::string& path() const { return library_.path(); }
   int version() const;  // 10401 for 1.4.1
 
-  Array make_array(const Shape& shape) const;
+  Array make_array(const Shape& shape, ElementType type) const;
   Shape shape_of(const Array& array) const;
   void copy_in(const Array& array, const Tensor& tensor) const;
   void copy_out(const Array& array, const Tensor& tensor) const;
 
-  void evict_from_caches(const Array& array) const;
+  void evict_from_caches(const Array& array, ElementType type) const;
 
   // `params` must outlive the result. Throws Unsupported for an operator that MXNet lacks.
   Invocation describe(const std::string& op, const std::vector<Array>& inputs,

@@ -23,7 +23,6 @@ class MxnetBackend : public Backend {
   // The library is loaded for the greeting, which can then say why it cannot be.
   BuildIdentity identify() override {
     const Api& api = api_.emplace(path_);
-    api.set_training(true);  // or BatchNorm would use its moving statistics
     start_threads(api);
     const int version = api.version();
     const char* threads = std::getenv("OMP_NUM_THREADS");
@@ -41,11 +40,7 @@ class MxnetBackend : public Backend {
     return prepare_call(api_.value(), call);
   }
 
-  std::unique_ptr<Prepared> prepare_list(const std::vector<Call>& calls) override {
-    if (calls.size() != 1) throw Unsupported("the mxnet backend runs one call at a time");
-    return prepare(calls.front());
-  }
-
+  bool takes_any_tensors() const override { return true; }
   void wake_threads() override { return_to_first_cpu(); }
 
  private:

@@ -1,20 +1,28 @@
 #include "operators/backends/mxnet/prepared_call.hpp"
 
 #include "operators/core/case.hpp"
+#include "operators/core/elements.hpp"
 #include "operators/core/text.hpp"
 
 namespace opdiff::mxnet {
 namespace {
 
+constexpr int kFirstWithPoolingLayouts = 10500;
+constexpr int kFirstWithBf16 = 10700;
 constexpr int kFirstWithManyBatchAxes = 10600;
 constexpr int kFirstWithMatmul = 10700;
 
 NamedTexts mxnet_params(const Call& call) {
   Params params = call.params;
-  for (const Tensor& input : call.inputs) params.unset(input.spec.name);
+  for (const char* tensor : {"data", "weight", "bias", "gamma", "beta", "moving_mean", "moving_var",
+                             "lhs", "rhs", "args", "label", "grad"})
+    params.unset(tensor);
   for (const ParamSpec& common : common_params()) params.unset(common.name);
-  params.unset("bias");  // has a shape even with no_bias
-  params.unset("args");
+  if (const TensorSpec& data = call.inputs[0].spec; data.channels_last) {
+    call.op == "BatchNorm"
+        ? params.set("axis", std::to_string(data.shape.size() - 1))
+        : params.set("layout", "N" + std::string("DHWC").substr(5 - data.shape.size()));
+  }
   // Any temperature, even 1, keeps MXNet from using oneDNN.
   if (params.has("temperature") && params.real("temperature") == 1) params.unset("temperature");
   for (const char* name : {"kernel", "stride", "dilate", "pad", call.op == "sum" ? "axis" : ""}) {
@@ -43,8 +51,9 @@ std::string name_in_mxnet(const Api& api, const Call& call) {
 // The same bytes under a shape that MXNet takes.
 Shape shape_for(const Api& api, const Call& call, const Tensor& tensor) {
   const Shape& shape = tensor.spec.shape;
+  if (tensor.spec.channels_last) return with_channels_last(shape);
   // Given an output of one axis, it takes that for the batch.
-  if (call.op == "FullyConnected" && shape.size() == 1 && tensor.spec.name != "bias" &&
+  if (call.op == "FullyConnected" && shape.size() == 1 && !tensor.spec.name.ends_with("bias") &&
       !call.params.flag("flatten"))
     return {1, shape[0]};
   // A product of two vectors has no axis there, which this API cannot express.
@@ -64,8 +73,9 @@ class PreparedCall : public Prepared {
  public:
   PreparedCall(const Api& api, Call call)
       : api_(api), call_(std::move(call)), params_(mxnet_params(call_)) {
+    api_.set_training(!call_.is_inference());
     for (const Tensor& input : call_.inputs)
-      inputs_.push_back(api_.make_array(shape_for(api_, call_, input)));
+      inputs_.push_back(api_.make_array(shape_for(api_, call_, input), type_of(input)));
     copy_inputs();
     call_.pass == Pass::forward ? prepare_forward() : prepare_backward();
   }
@@ -83,6 +93,12 @@ class PreparedCall : public Prepared {
   bool copies_tensors() const override { return true; }
   void upload() override { copy_inputs(); }
 
+  bool refresh() override {
+    copy_inputs();
+    if (call_.pass == Pass::backward) record_forward();
+    return true;
+  }
+
   void upload_for_check() override {
     copy_inputs();
     for (std::size_t i = 0; i < results_.size(); ++i) overwrite(results_[i], call_.outputs[i]);
@@ -94,18 +110,37 @@ class PreparedCall : public Prepared {
 
   void evict_from_caches() override {
     for (const auto* arrays : {&inputs_, &recorded_, &results_}) {
-      for (const Array& array : *arrays) api_.evict_from_caches(array);
+      for (const Array& array : *arrays) api_.evict_from_caches(array, call_.type());
     }
   }
 
  private:
+  // It wants labels of the data's type.
+  ElementType type_of(const Tensor& tensor) const {
+    if (tensor.spec.fill != Fill::label) return tensor.spec.type;
+    if (static_cast<double>(tensor.spec.classes) > 2 / limits_of(call_.type()).epsilon)
+      throw Unsupported(
+          "MXNet keeps labels in the data's type, which cannot count so many classes");
+    return call_.type();
+  }
+
   void copy_inputs() const {
-    for (std::size_t i = 0; i < inputs_.size(); ++i) api_.copy_in(inputs_[i], call_.inputs[i]);
+    for (std::size_t i = 0; i < inputs_.size(); ++i) {
+      Tensor input = call_.inputs[i];
+      std::vector<std::byte> converted;
+      if (type_of(input) != input.spec.type) {
+        const Values labels = Elements(input.spec, input.data).widened();
+        input.spec.type = type_of(input);
+        converted.resize(size_bytes(input.spec));
+        store_values(input.spec, input.data = converted.data(), labels);
+      }
+      api_.copy_in(inputs_[i], input);
+    }
   }
 
   // A result may be in a layout of MKL-DNN's, which only an operator can write to.
   void overwrite(const Array& result, const Tensor& tensor) const {
-    const Array plain = api_.make_array(api_.shape_of(result));
+    const Array plain = api_.make_array(api_.shape_of(result), tensor.spec.type);
     api_.copy_in(plain, tensor);
     Invocation copy = api_.describe("_copy", {plain}, {});
     copy.outputs = {result.get()};
@@ -126,9 +161,14 @@ class PreparedCall : public Prepared {
     for (std::size_t i = 0; i < arguments.size(); ++i) {
       if (call_.inputs[i].spec.role == Role::state) continue;
       api_.mark_variable(arguments[i],
-                         results_.emplace_back(api_.make_array(api_.shape_of(arguments[i]))));
+                         results_.emplace_back(api_.make_array(api_.shape_of(arguments[i]),
+                                                               call_.inputs[i].spec.type)));
     }
     invocation_ = api_.describe(name_in_mxnet(api_, call_), arguments, params_);
+    record_forward();
+  }
+
+  void record_forward() {
     api_.set_recording(true);
     recorded_ = api_.invoke_first(invocation_);
     api_.set_recording(false);
@@ -155,6 +195,12 @@ class PreparedCall : public Prepared {
 }  // namespace
 
 std::unique_ptr<Prepared> prepare_call(const Api& api, const Call& call) {
+  if (call.type() == ElementType::bf16 && api.version() < kFirstWithBf16)
+    throw Unsupported("before 1.7, MXNet has no bf16");
+  if (call.inputs[0].spec.channels_last &&
+      (call.op == "Convolution" ||
+       (call.op == "Pooling" && api.version() < kFirstWithPoolingLayouts)))
+    throw Unsupported("on the CPU, this MXNet has no channels-last " + call.op);
   try {
     return std::make_unique<PreparedCall>(api, call);
   } catch (const std::runtime_error& error) {
@@ -167,6 +213,8 @@ std::unique_ptr<Prepared> prepare_call(const Api& api, const Call& call) {
       if (std::string_view(error.what()).find(sign) != std::string_view::npos)
         throw Unsupported(limit);
     }
+    // Each operator words its lack of a type differently.
+    if (call.type() != ElementType::f32) throw Unsupported(error.what());
     throw;
   }
 }

@@ -8,15 +8,18 @@ namespace {
 
 // oneDNN wants the channels on axis 1, of at most five axes. A last axis is its channels-last
 // layout.
-dnnl::memory::desc channels_second(const Shape& shape, std::int64_t axis) {
-  const std::size_t index = axis_index(shape, axis);
-  if (index == 1 && shape.size() <= 5) return plain(shape);
+bool has_channels_second(const Shape& shape, std::int64_t axis) {
+  return axis_index(shape, axis) == 1 && shape.size() <= 5;
+}
+
+dnnl::memory::desc channels_second(const Chain& chain, const Tensor& data, std::int64_t axis) {
+  const Shape& shape = data.spec.shape;
+  if (has_channels_second(shape, axis)) return stored(data);
   const AxisSplit split = split_at_axis(shape, axis);
-  if (split.inner > 1) return plain({split.outer, split.length, 1, split.inner});
-  const std::int64_t batch = index == 0 ? 1 : shape[0];
-  return {{batch, split.length, 1, split.outer / batch},
-          dnnl::memory::data_type::f32,
-          dnnl::memory::format_tag::nhwc};
+  if (split.inner > 1) return chain.plain({split.outer, split.length, 1, split.inner});
+  const std::int64_t batch = axis_index(shape, axis) == 0 ? 1 : shape[0];
+  const Shape extents = {batch, split.length, 1, split.outer / batch};
+  return strided(data.spec.type, extents, channels_last_strides(extents));
 }
 
 void add_mean_and_invstd(Chain& chain, const Call& call, const dnnl::memory& mean,
@@ -32,19 +35,23 @@ void add_mean_and_invstd(Chain& chain, const Call& call, const dnnl::memory& mea
 
 // oneDNN keeps no moving statistics, so their update (a few operations a channel) is left out.
 void build_batch_norm(Chain& chain, const Call& call) {
-  const auto data = channels_second(call.inputs[0].spec.shape, call.params.integer("axis"));
-  const auto channels = plain(call.inputs[1].spec.shape);
+  const Shape& shape = call.inputs[0].spec.shape;
+  const std::int64_t axis = call.params.integer("axis");
+  const auto given = channels_second(chain, call.inputs[0], axis);
+  const auto data = has_channels_second(shape, axis) && shape.size() > 2
+                        ? activation_layout(chain, call.inputs[0])
+                        : given;
+  const auto channels = stored(call.inputs[1]);
   const auto eps = static_cast<float>(call.params.real("eps"));
   const bool global = call.params.flag("use_global_stats");
   const bool fix_gamma = call.params.flag("fix_gamma");
   auto flags = dnnl::normalization_flags::use_scale | dnnl::normalization_flags::use_shift;
   if (global) flags |= dnnl::normalization_flags::use_global_stats;
-  const auto forward =
-      describe<dnnl::batch_normalization_forward>(dnnl::prop_kind::forward_training, data,
+  const auto forward = describe<dnnl::batch_normalization_forward>(chain.propagation(), data,
 #if DNNL_VERSION_MAJOR >= 3
-                                                  data,
+                                                                   data,
 #endif
-                                                  eps, flags);
+                                                                   eps, flags);
 
   // fix_gamma is a scale of ones, as in MXNet's own use of oneDNN.
   const dnnl::memory scale = fix_gamma ? chain.buffer(channels) : view(call.inputs[1]);
@@ -52,7 +59,7 @@ void build_batch_norm(Chain& chain, const Call& call) {
   if (fix_gamma) std::fill_n(static_cast<float*>(scale.get_data_handle()), channel_count, 1.0F);
   const dnnl::memory mean = global ? view(call.inputs[3]) : chain.buffer(channels);
   const dnnl::memory variance = global ? view(call.inputs[4]) : chain.buffer(channels);
-  const Arguments shared = {{DNNL_ARG_SRC, view(call.inputs[0], data)},
+  const Arguments shared = {{DNNL_ARG_SRC, chain.input(view(call.inputs[0], given), data)},
                             {DNNL_ARG_SCALE, scale},
                             {DNNL_ARG_SHIFT, view(call.inputs[2])},  // 2.3 wants it in backward too
                             {DNNL_ARG_MEAN, mean},
@@ -60,7 +67,8 @@ void build_batch_norm(Chain& chain, const Call& call) {
 
   // Backward needs only the statistics, so its own first output can take the forward result.
   Arguments arguments = shared;
-  arguments[DNNL_ARG_DST] = view(call.outputs[0], data);
+  const dnnl::memory result = chain.output(view(call.outputs[0], given), data);
+  arguments[DNNL_ARG_DST] = result;
   chain.add(forward, arguments);
   if (call.pass == Pass::forward) {
     if (call.params.flag("output_mean_var")) add_mean_and_invstd(chain, call, mean, variance, eps);
@@ -69,8 +77,8 @@ void build_batch_norm(Chain& chain, const Call& call) {
 
   chain.run_as_preparation();
   arguments = shared;
-  arguments[DNNL_ARG_DIFF_DST] = view(call.inputs.back(), data);
-  arguments[DNNL_ARG_DIFF_SRC] = view(call.outputs[0], data);
+  arguments[DNNL_ARG_DIFF_DST] = chain.input(view(call.inputs.back(), given), data);
+  arguments[DNNL_ARG_DIFF_SRC] = result;
   arguments[DNNL_ARG_DIFF_SCALE] = view(call.outputs[1]);
   arguments[DNNL_ARG_DIFF_SHIFT] = view(call.outputs[2]);
   chain.add(describe_backward<dnnl::batch_normalization_backward>(forward,

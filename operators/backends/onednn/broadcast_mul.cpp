@@ -6,7 +6,7 @@ namespace {
 void build_broadcast_mul(Chain& chain, const Call& call) {
   const Tensor& full = call.pass == Pass::forward ? call.outputs[0] : call.inputs[2];
   const auto aligned = [&](const Tensor& tensor) {
-    return view(tensor, plain(with_rank(tensor.spec.shape, full.spec.shape.size())));
+    return view(tensor, chain.plain(with_rank(tensor.spec.shape, full.spec.shape.size())));
   };
   if (call.pass == Pass::forward) {
     add_multiplication(chain, aligned(call.inputs[0]), aligned(call.inputs[1]), view(full));
@@ -16,7 +16,7 @@ void build_broadcast_mul(Chain& chain, const Call& call) {
   for (std::size_t side = 0; side < 2; ++side) {
     const dnnl::memory gradient = aligned(call.outputs[side]);
     const bool stretched = element_count(call.outputs[side].spec) < element_count(full.spec);
-    const dnnl::memory terms = stretched ? chain.buffer(plain(full.spec.shape)) : gradient;
+    const dnnl::memory terms = stretched ? chain.buffer(chain.plain(full.spec.shape)) : gradient;
     add_multiplication(chain, view(full), aligned(call.inputs[1 - side]), terms);
     if (stretched) add_summation(chain, terms, gradient);
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <map>
+#include <utility>
 
 #include "operators/core/text.hpp"
 
@@ -14,6 +15,11 @@ std::map<std::string, ChainBuilder>& implementations() {
   return all;
 }
 
+dnnl::memory::data_type data_type(ElementType type) {
+  using Type = dnnl::memory::data_type;
+  return type == ElementType::bf16 ? Type::bf16 : type == ElementType::f16 ? Type::f16 : Type::f32;
+}
+
 }  // namespace
 
 const dnnl::engine& cpu_engine() {
@@ -21,16 +27,71 @@ const dnnl::engine& cpu_engine() {
   return engine;
 }
 
-dnnl::memory::desc plain(const Shape& shape) {
-  return {shape, dnnl::memory::data_type::f32, row_major_strides(shape)};
+dnnl::memory::desc strided(ElementType type, const Shape& shape, const Shape& strides) {
+  return {shape, data_type(type), strides};
+}
+
+dnnl::memory::desc stored(const Tensor& tensor) {
+  return strided(tensor.spec.type, tensor.spec.shape, strides_of(tensor.spec));
 }
 
 dnnl::memory view(const Tensor& tensor) {
-  return view(tensor, plain(tensor.spec.shape));
+  return view(tensor, stored(tensor));
 }
 
 dnnl::memory view(const Tensor& tensor, const dnnl::memory::desc& description) {
   return {description, cpu_engine(), tensor.data};
+}
+
+Chain::Chain(const Call& call)
+    : type_(call.type()),
+      lets_library_choose_(call.params.is("memory_format", "library")),
+      propagation_(call.is_inference() ? dnnl::prop_kind::forward_inference
+                                       : dnnl::prop_kind::forward_training) {}
+
+dnnl::memory::desc Chain::plain(const Shape& shape) const {
+  return strided(type_, shape, row_major_strides(shape));
+}
+
+dnnl::memory::desc Chain::any(const Shape& shape) const {
+  return {shape, data_type(type_), dnnl::memory::format_tag::any};
+}
+
+dnnl::memory Chain::input(const dnnl::memory& tensor, const dnnl::memory::desc& wanted) {
+  if (tensor.get_desc() == wanted) return tensor;
+  Copy& copy = inputs_.emplace_back(Copy{tensor, buffer(wanted)});
+  reorder(copy.tensor, copy.own);
+  return copy.own;
+}
+
+dnnl::memory Chain::output(const dnnl::memory& tensor, const dnnl::memory::desc& wanted) {
+  return tensor.get_desc() == wanted ? tensor
+                                     : outputs_.emplace_back(Copy{tensor, buffer(wanted)}).own;
+}
+
+void Chain::upload() {
+  for (Copy& copy : inputs_) reorder(copy.tensor, copy.own);
+}
+
+void Chain::download() {
+  for (Copy& copy : outputs_) reorder(copy.own, copy.tensor);
+}
+
+void Chain::upload_for_check() {
+  upload();
+  for (Copy& copy : outputs_) reorder(copy.tensor, copy.own);
+}
+
+bool Chain::refresh() {
+  upload();
+  for (const auto& step : preparations_) step();
+  stream_.wait();
+  return true;
+}
+
+void Chain::reorder(dnnl::memory& from, dnnl::memory& to) {
+  dnnl::reorder(from, to).execute(stream_, from, to);
+  stream_.wait();
 }
 
 dnnl::memory Chain::buffer(const dnnl::memory::desc& description) {
@@ -65,7 +126,7 @@ void Chain::add_host_step(std::function<void()> step) {
 
 void Chain::run_as_preparation() {
   run();
-  steps_.clear();
+  preparations_ = std::exchange(steps_, {});
   kernels_.clear();
 }
 

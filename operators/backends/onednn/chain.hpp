@@ -12,8 +12,8 @@ using Arguments = std::unordered_map<int, dnnl::memory>;
 
 const dnnl::engine& cpu_engine();
 
-// Row-major, whatever the rank.
-dnnl::memory::desc plain(const Shape& shape);
+dnnl::memory::desc strided(ElementType type, const Shape& shape, const Shape& strides);
+dnnl::memory::desc stored(const Tensor& tensor);
 
 // A tensor of the call, under its own shape or another.
 dnnl::memory view(const Tensor& tensor);
@@ -22,6 +22,21 @@ dnnl::memory view(const Tensor& tensor, const dnnl::memory::desc& description);
 // One operator call as the primitives that a framework would run for it.
 class Chain : public Prepared {
  public:
+  explicit Chain(const Call& call);
+
+  // Of the call's type. plain() is row-major, whatever the rank, and any() is the library's choice.
+  dnnl::memory::desc plain(const Shape& shape) const;
+  dnnl::memory::desc any(const Shape& shape) const;
+  bool lets_library_choose() const { return lets_library_choose_; }
+  dnnl::memory::desc any_or(const Shape& shape, const dnnl::memory::desc& given) const {
+    return lets_library_choose_ ? any(shape) : given;
+  }
+  dnnl::prop_kind propagation() const { return propagation_; }
+
+  // A tensor in the layout that a primitive wants. Any reordering is upload()'s or download()'s.
+  dnnl::memory input(const dnnl::memory& tensor, const dnnl::memory::desc& wanted);
+  dnnl::memory output(const dnnl::memory& tensor, const dnnl::memory::desc& wanted);
+
   // Memory that lives as long as the chain, with its pages already touched.
   dnnl::memory buffer(const dnnl::memory::desc& description);
 
@@ -38,8 +53,26 @@ class Chain : public Prepared {
   std::string kernel() const override;
   bool stops_with_process() const override { return true; }
   void evict_from_caches() override;
+  bool copies_tensors() const override { return !inputs_.empty() || !outputs_.empty(); }
+  void upload() override;
+  void download() override;
+  void upload_for_check() override;
+  bool refresh() override;
 
  private:
+  struct Copy {
+    dnnl::memory tensor;
+    dnnl::memory own;
+  };
+
+  void reorder(dnnl::memory& from, dnnl::memory& to);
+
+  ElementType type_;
+  bool lets_library_choose_;
+  dnnl::prop_kind propagation_;
+  std::vector<Copy> inputs_;
+  std::vector<Copy> outputs_;
+  std::vector<std::function<void()>> preparations_;
   dnnl::stream stream_{cpu_engine()};
   std::vector<dnnl::memory> buffers_;
   std::vector<std::function<void()>> steps_;

@@ -6,9 +6,9 @@ namespace opdiff::onednn {
 namespace {
 
 void build_relu(Chain& chain, const Call& call) {
-  const auto data = plain(call.inputs[0].spec.shape);
+  const auto data = chain.plain(call.inputs[0].spec.shape);
   const auto relu = dnnl::algorithm::eltwise_relu;
-  const auto forward = describe_eltwise(dnnl::prop_kind::forward_training, relu, data, 0, 0);
+  const auto forward = describe_eltwise(chain.propagation(), relu, data, 0, 0);
   if (call.pass == Pass::forward)
     return chain.add(forward,
                      {{DNNL_ARG_SRC, view(call.inputs[0])}, {DNNL_ARG_DST, view(call.outputs[0])}});
@@ -31,7 +31,7 @@ void add_gradient_copies(Chain& chain, const Call& call) {
 
 void build_elemwise_add(Chain& chain, const Call& call) {
   if (call.pass == Pass::backward) return add_gradient_copies(chain, call);
-  const auto data = plain(call.inputs[0].spec.shape);
+  const auto data = chain.plain(call.inputs[0].spec.shape);
   chain.add(describe<dnnl::binary>(dnnl::algorithm::binary_add, data, data, data),
             {{DNNL_ARG_SRC_0, view(call.inputs[0])},
              {DNNL_ARG_SRC_1, view(call.inputs[1])},

@@ -53,7 +53,8 @@ BuildIdentity OnednnBackend::identify() {
 
 std::unique_ptr<Prepared> OnednnBackend::prepare(const Call& call) {
   if (call.device != "cpu") throw Unsupported("onednn runs on cpu, not on " + call.device);
-  auto chain = std::make_unique<Chain>();
+  if (call.type() == ElementType::f64) throw Unsupported("oneDNN has no f64 on the CPU");
+  auto chain = std::make_unique<Chain>(call);
   try {
     find_implementation(call.op)(*chain, call);
   } catch (const dnnl::error& error) {

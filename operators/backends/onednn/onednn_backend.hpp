@@ -8,6 +8,7 @@ class OnednnBackend : public Backend {
  public:
   BuildIdentity identify() override;
   std::unique_ptr<Prepared> prepare(const Call& call) override;
+  bool takes_any_tensors() const override { return true; }
   void wake_threads() override;
 };
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "operators/backends/onednn/primitives.hpp"
+#include "operators/core/elements.hpp"
 #include "operators/core/windows.hpp"
 
 namespace opdiff::onednn {
@@ -48,11 +49,11 @@ PoolingPlan plan_pooling(const Params& params) {
   return plan;
 }
 
-dnnl::memory window_factors(Chain& chain, const PoolingPlan& plan, bool averages) {
+dnnl::memory window_factors(Chain& chain, ElementType type, const PoolingPlan& plan,
+                            bool averages) {
   Shape shape = plan.output;
   shape[0] = shape[1] = 1;
-  dnnl::memory memory = chain.buffer(plain(shape));
-  auto* factors = static_cast<float*>(memory.get_data_handle());
+  dnnl::memory memory = chain.buffer(chain.plain(shape));
   for (std::int64_t index = 0, count = element_count(shape); index < count; ++index) {
     double factor = 1;
     std::int64_t rest = index;
@@ -62,7 +63,7 @@ dnnl::memory window_factors(Chain& chain, const PoolingPlan& plan, bool averages
       factor *= static_cast<double>(window.end - window.begin);
       if (averages) factor /= static_cast<double>(window.padded_length);
     }
-    factors[index] = static_cast<float>(factor);
+    store_element(type, memory.get_data_handle(), index, factor);
   }
   return memory;
 }
@@ -70,28 +71,31 @@ dnnl::memory window_factors(Chain& chain, const PoolingPlan& plan, bool averages
 // lp is the p-th root of the sum of p-th powers, put together as frameworks do it.
 void build_pooling(Chain& chain, const Call& call) {
   const PoolingPlan plan = plan_pooling(call.params);
-  const auto data = plain(call.inputs[0].spec.shape);
-  const auto pooled = plain(plan.output);
+  const auto data = activation_layout(chain, call.inputs[0]);
+  const Tensor& result = call.pass == Pass::forward ? call.outputs[0] : call.inputs[1];
   const double power = call.params.has("p_value") ? call.params.real("p_value") : 1;
   const dnnl::memory factors =
-      plan.needs_factors ? window_factors(chain, plan, call.params.text("pool_type") == "avg")
-                         : dnnl::memory();
+      plan.needs_factors
+          ? window_factors(chain, call.type(), plan, call.params.text("pool_type") == "avg")
+          : dnnl::memory();
 #if DNNL_VERSION_MAJOR >= 3
   const Shape no_dilation(plan.kernel.size(), 0);
 #endif
-  const auto forward = describe<dnnl::pooling_forward>(
-      dnnl::prop_kind::forward_training, plan.algorithm, data, pooled, plan.stride, plan.kernel,
+  const auto forward = describe<dnnl::pooling_forward>(chain.propagation(), plan.algorithm, data,
+                                                       chain.any_or(plan.output, stored(result)),
+                                                       plan.stride, plan.kernel,
 #if DNNL_VERSION_MAJOR >= 3
-      no_dilation,
+                                                       no_dilation,
 #endif
-      plan.pad_before, plan.pad_after);
+                                                       plan.pad_before, plan.pad_after);
 
-  const dnnl::memory input = view(call.inputs[0]);
+  const auto pooled = forward.dst_desc();
+  const dnnl::memory input = chain.input(view(call.inputs[0]), data);
   const dnnl::memory output =
-      call.pass == Pass::forward ? view(call.outputs[0]) : chain.buffer(pooled);
+      call.pass == Pass::forward ? chain.output(view(result), pooled) : chain.buffer(pooled);
   const dnnl::memory powers = power == 1 ? input : chain.buffer(data);
   Arguments arguments;
-  if (plan.algorithm == dnnl::algorithm::pooling_max) {
+  if (plan.algorithm == dnnl::algorithm::pooling_max && !call.is_inference()) {
     arguments[DNNL_ARG_WORKSPACE] = chain.buffer(forward.workspace_desc());
   }
   Arguments forward_arguments = arguments;
@@ -103,7 +107,7 @@ void build_pooling(Chain& chain, const Call& call) {
   if (call.pass == Pass::forward) return;
 
   chain.run_as_preparation();
-  dnnl::memory incoming = view(call.inputs[1]);
+  dnnl::memory incoming = chain.input(view(result), pooled);
   if (plan.needs_factors) {
     const dnnl::memory weighted = chain.buffer(pooled);
     add_multiplication(chain, incoming, factors, weighted);
@@ -114,7 +118,7 @@ void build_pooling(Chain& chain, const Call& call) {
     add_power(chain, output, 1 - power, root_slope);
     add_multiplication(chain, incoming, root_slope, incoming);
   }
-  const dnnl::memory gradient = view(call.outputs[0]);
+  const dnnl::memory gradient = chain.output(view(call.outputs[0]), data);
   arguments.insert({{DNNL_ARG_DIFF_DST, incoming}, {DNNL_ARG_DIFF_SRC, gradient}});
   chain.add(describe_backward<dnnl::pooling_backward>(forward, plan.algorithm, data, pooled,
                                                       plan.stride, plan.kernel,

@@ -2,6 +2,19 @@
 
 namespace opdiff::onednn {
 
+dnnl::memory::desc activation_layout(const Chain& chain, const Tensor& data) {
+  if (!chain.lets_library_choose()) return stored(data);
+  const Shape& shape = data.spec.shape;
+  Shape weight(shape.size(), 1);
+  weight[0] = weight[1] = shape[1];
+  const Shape ones(shape.size() - 2, 1);
+  const Shape zeros(shape.size() - 2, 0);
+  return describe<dnnl::convolution_forward>(
+             chain.propagation(), dnnl::algorithm::convolution_direct, chain.any(shape),
+             chain.any(weight), chain.any(shape), ones, zeros, zeros)
+      .dst_desc();
+}
+
 dnnl::eltwise_forward::primitive_desc describe_eltwise(dnnl::prop_kind kind,
                                                        dnnl::algorithm algorithm,
                                                        const dnnl::memory::desc& data, double alpha,

@@ -29,6 +29,10 @@ typename Primitive::primitive_desc describe_backward(const Forward& forward,
 #endif
 }
 
+// Pooling and BatchNorm take their data as it comes. The library's choice for them is the layout
+// that a convolution would leave it in.
+dnnl::memory::desc activation_layout(const Chain& chain, const Tensor& data);
+
 dnnl::eltwise_forward::primitive_desc describe_eltwise(dnnl::prop_kind kind,
                                                        dnnl::algorithm algorithm,
                                                        const dnnl::memory::desc& data, double alpha,

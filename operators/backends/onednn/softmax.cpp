@@ -1,4 +1,5 @@
 #include "operators/backends/onednn/primitives.hpp"
+#include "operators/core/elements.hpp"
 
 namespace opdiff::onednn {
 namespace {
@@ -6,22 +7,22 @@ namespace {
 // oneDNN 2 has a primitive for each, and 3 an algorithm.
 #if DNNL_VERSION_MAJOR >= 3
 template <bool takes_logs>
-auto describe_softmax(const dnnl::memory::desc& data, int axis) {
+auto describe_softmax(const Chain& chain, const dnnl::memory::desc& data, int axis) {
   const auto algorithm =
       takes_logs ? dnnl::algorithm::softmax_log : dnnl::algorithm::softmax_accurate;
-  const auto forward = describe<dnnl::softmax_forward>(dnnl::prop_kind::forward_training, algorithm,
-                                                       data, data, axis);
+  const auto forward =
+      describe<dnnl::softmax_forward>(chain.propagation(), algorithm, data, data, axis);
   return std::pair(forward, [=] {
     return describe_backward<dnnl::softmax_backward>(forward, algorithm, data, data, data, axis);
   });
 }
 #else
 template <bool takes_logs>
-auto describe_softmax(const dnnl::memory::desc& data, int axis) {
+auto describe_softmax(const Chain& chain, const dnnl::memory::desc& data, int axis) {
   using Forward = std::conditional_t<takes_logs, dnnl::logsoftmax_forward, dnnl::softmax_forward>;
   using Backward =
       std::conditional_t<takes_logs, dnnl::logsoftmax_backward, dnnl::softmax_backward>;
-  const auto forward = describe<Forward>(dnnl::prop_kind::forward_training, data, axis);
+  const auto forward = describe<Forward>(chain.propagation(), data, axis);
   return std::pair(forward, [=] { return describe_backward<Backward>(forward, data, data, axis); });
 }
 #endif
@@ -30,10 +31,10 @@ auto describe_softmax(const dnnl::memory::desc& data, int axis) {
 template <bool takes_logs>
 void build_softmax(Chain& chain, const Call& call) {
   const Shape& shape = call.inputs[0].spec.shape;
-  const auto data = plain(shape);
+  const auto data = chain.plain(shape);
   const double temperature = call.params.real("temperature");
   const auto [forward, describe_gradient] = describe_softmax<takes_logs>(
-      data, static_cast<int>(axis_index(shape, call.params.integer("axis"))));
+      chain, data, static_cast<int>(axis_index(shape, call.params.integer("axis"))));
 
   const dnnl::memory output =
       call.pass == Pass::forward ? view(call.outputs[0]) : chain.buffer(data);
@@ -56,27 +57,31 @@ void build_softmax(Chain& chain, const Call& call) {
 // oneDNN has no cross-entropy, so the host visits each row's label.
 void build_cross_entropy(Chain& chain, const Call& call) {
   const Shape& shape = call.inputs[0].spec.shape;
-  const auto data = plain(shape);
-  const auto labelled = [label = call.inputs[1].floats(), classes = shape[1]](
-                            float* values, std::int64_t row) -> float& {
-    return values[row * classes + static_cast<std::int64_t>(label[row])];
+  const auto data = chain.plain(shape);
+  const ElementType type = call.type();
+  const auto labelled = [label = call.inputs[1].floats(), classes = shape[1]](std::int64_t row) {
+    return row * classes + static_cast<std::int64_t>(label[row]);
   };
   const dnnl::memory buffer = chain.buffer(data);
   const Arguments arguments = {{DNNL_ARG_SRC, view(call.inputs[0])}, {DNNL_ARG_DST, buffer}};
-  float* const result = call.outputs[0].floats();
+  void* const result = call.outputs[0].data;
   if (call.pass == Pass::forward) {
-    chain.add(describe_softmax<true>(data, 1).first, arguments);
-    return chain.add_host_step([=, logs = static_cast<float*>(buffer.get_data_handle())] {
+    chain.add(describe_softmax<true>(chain, data, 1).first, arguments);
+    return chain.add_host_step([=, logs = buffer.get_data_handle()] {
       double loss = 0;
-      for (std::int64_t row = 0; row < shape[0]; ++row) loss -= labelled(logs, row);
-      *result = static_cast<float>(loss);
+      for (std::int64_t row = 0; row < shape[0]; ++row)
+        loss -= load_element(type, logs, labelled(row));
+      store_element(type, result, 0, loss);
     });
   }
-  chain.add(describe_softmax<false>(data, 1).first, arguments);
+  chain.add(describe_softmax<false>(chain, data, 1).first, arguments);
   chain.run_as_preparation();
-  add_multiplication(chain, buffer, view(call.inputs[2], plain({1, 1})), view(call.outputs[0]));
-  chain.add_host_step([=, grad_output = call.inputs[2].floats()] {
-    for (std::int64_t row = 0; row < shape[0]; ++row) labelled(result, row) -= *grad_output;
+  add_multiplication(chain, buffer, view(call.inputs[2], chain.plain({1, 1})),
+                     view(call.outputs[0]));
+  chain.add_host_step([=, grad_output = call.inputs[2].data] {
+    for (std::int64_t row = 0; row < shape[0]; ++row)
+      store_element(type, result, labelled(row),
+                    load_element(type, result, labelled(row)) - load_element(type, grad_output, 0));
   });
 }
 

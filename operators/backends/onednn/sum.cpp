@@ -5,7 +5,7 @@ namespace opdiff::onednn {
 namespace {
 
 void build_sum(Chain& chain, const Call& call) {
-  const auto sums = plain(summed_shape(call.params));
+  const auto sums = chain.plain(summed_shape(call.params));
   if (call.pass == Pass::forward)
     return add_summation(chain, view(call.inputs[0]), view(call.outputs[0], sums));
   // oneDNN broadcasts only within a binary operation, so the gradient is added to zeros.

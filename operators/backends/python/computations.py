@@ -11,8 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from framework import Framework, Function, Tensor
-from protocol import Array, Call, UnsupportedError, parse_shape
-from windows import WindowAxis, window_axes
+from protocol import Array, Call, UnsupportedError, in_type_of, lowest_of, parse_shape
+from windows import window_axes
 
 
 @dataclass(frozen=True)
@@ -25,9 +25,17 @@ class Computation:
     # Of the gradient that the framework gives in its own order of a weight's axes.
     arranged_gradient: int | None = None
     stretches_gradient: bool = False
+    # Whether the framework wants axis 1 moved to the end, in the data and in what is like it.
+    moves_channels: bool = False
 
 
-def in_sequence(data: Array, steps: list[tuple[str, Function]]) -> Computation:
+def moves_channels(framework: Framework, call: Call) -> bool:
+    chosen = call.params["memory_format"]
+    is_last = chosen == "channels_last" or (chosen == "library" and framework.prefers_channels_last)
+    return is_last and not framework.has_strides
+
+
+def in_sequence(data: Array, steps: list[tuple[str, Function]], is_last: bool = False) -> Computation:
     functions = [function for _, function in steps]
 
     def each_in_turn(tensor: Tensor) -> Tensor:
@@ -39,6 +47,7 @@ def in_sequence(data: Array, steps: list[tuple[str, Function]]) -> Computation:
         " + ".join(name for name, _ in steps),
         [data],
         each_in_turn if len(steps) > 1 else functions[0],
+        moves_channels=is_last,
     )
 
 
@@ -76,9 +85,10 @@ def convolution(framework: Framework, call: Call) -> Computation:
         parse_shape(call.params[name]) if name in call.params else (fallback,) * (data.ndim - 2)
         for name, fallback in (("stride", 1), ("pad", 0), ("dilate", 1))
     )
-    function = framework.convolution(stride, pad, dilate, int(call.params["num_group"]))
+    is_last = moves_channels(framework, call)
+    function = framework.convolution(stride, pad, dilate, int(call.params["num_group"]), is_last)
     arguments = [data, framework.arrange_weight(weight), *bias]
-    return Computation("convolution", arguments, function, arranged_gradient=1)
+    return Computation("convolution", arguments, function, arranged_gradient=1, moves_channels=is_last)
 
 
 def fully_connected(framework: Framework, call: Call) -> Computation:
@@ -140,19 +150,20 @@ def softmax(framework: Framework, call: Call) -> Computation:
 def batch_norm(framework: Framework, call: Call) -> Computation:
     data, gamma, *others = call.inputs[:5]
     axis = int(call.params["axis"]) % data.ndim
+    is_last = axis == 1 and data.ndim > 2 and moves_channels(framework, call)
     if (axis, data.ndim) != (1, 4):
         data = data.reshape(math.prod(data.shape[:axis]), data.shape[axis], -1, 1)
     eps = float(call.params["eps"])
     is_training = not call.flag("use_global_stats")
     if is_training and data.size == gamma.size and not framework.normalises_one_element:
         raise UnsupportedError("this framework skips BatchNorm where a channel has one element")
-    normalise = framework.batch_norm(is_training, float(call.params["momentum"]), eps)
+    normalise = framework.batch_norm(is_training, float(call.params["momentum"]), eps, is_last)
     fix_gamma = call.flag("fix_gamma")
     arguments = [data, np.ones_like(gamma) if fix_gamma else gamma, *others]
     if call.is_backward or not call.flag("output_mean_var"):
-        return Computation("batch_norm", arguments, normalise, (1,) if fix_gamma else ())
+        return Computation("batch_norm", arguments, normalise, (1,) if fix_gamma else (), moves_channels=is_last)
 
-    channel_mean = framework.mean((0, 2, 3))
+    channel_mean = framework.mean((0, 1, 2) if is_last else (0, 2, 3))
 
     def with_statistics(
         x: Tensor, scale: Tensor, shift: Tensor, mean: Tensor, variance: Tensor
@@ -163,13 +174,13 @@ def batch_norm(framework: Framework, call: Call) -> Computation:
             variance = channel_mean((x - mean) ** 2)
         return [output, mean, (variance + eps) ** -0.5]
 
-    return Computation("batch_norm + mean", arguments, with_statistics)
+    return Computation("batch_norm + mean", arguments, with_statistics, moves_channels=is_last)
 
 
-def window_steps(
-    framework: Framework, axes: list[WindowAxis], kind: str, counts_padding: bool
-) -> list[tuple[str, Function]]:
+def window_steps(framework: Framework, call: Call, kind: str) -> list[tuple[str, Function]]:
     """For max, avg or sum. A padding that the framework's pooling lacks is a step of its own."""
+    data, axes, counts_padding = call.inputs[0], window_axes(call), call.flag("count_include_pad")
+    is_last = moves_channels(framework, call)
     kernel, stride, pad = zip(*((axis.kernel, axis.stride, axis.pad) for axis in axes), strict=True)
     is_max = kind == "max"
     name = "max_pool" if is_max else "avg_pool"
@@ -178,13 +189,14 @@ def window_steps(
     )
     if is_native:
         steps = [
-            (name, framework.pool(is_max, kernel, stride, pad, counts_padding or kind == "sum"))
+            (name, framework.pool(is_max, kernel, stride, pad, counts_padding or kind == "sum", is_last))
         ]
     else:
-        widths = [(0, 0), (0, 0), *((axis.pad, axis.reach) for axis in axes)]
+        widths = [(0, 0), *((axis.pad, axis.reach) for axis in axes)]
+        widths.insert(len(widths) if is_last else 1, (0, 0))
         steps = [
-            ("pad", framework.pad(widths, float(np.finfo(np.float32).min) if is_max else 0)),
-            (name, framework.pool(is_max, kernel, stride, (0,) * len(axes), True)),
+            ("pad", framework.pad(widths, lowest_of(data) if is_max else 0)),
+            (name, framework.pool(is_max, kernel, stride, (0,) * len(axes), True, is_last)),
         ]
     size = math.prod(kernel)
     if kind == "sum":
@@ -194,26 +206,22 @@ def window_steps(
             np.multiply.outer, [axis.divisors(counts_padding) for axis in axes]
         )
         if np.any(divisors != size):
-            factors = framework.wrap(np.asarray(size / divisors, np.float32))
+            ratios = size / divisors.astype(np.float64)
+            factors = framework.wrap(in_type_of(data, ratios[..., None] if is_last else ratios))
             steps.append(("multiply", lambda tensor: tensor * factors))
     return steps
 
 
 def pooling(framework: Framework, call: Call) -> Computation:
     kind = call.params["pool_type"]
-    steps = window_steps(
-        framework,
-        window_axes(call),
-        "sum" if kind == "lp" else kind,
-        call.flag("count_include_pad"),
-    )
+    steps = window_steps(framework, call, "sum" if kind == "lp" else kind)
     if (power := float(call.params.get("p_value", 1))) != 1:
         steps = [
             ("pow", lambda tensor: tensor**power),
             *steps,
             ("pow", lambda tensor: tensor ** (1 / power)),
         ]
-    return in_sequence(call.inputs[0], steps)
+    return in_sequence(call.inputs[0], steps, moves_channels(framework, call))
 
 
 COMPUTATIONS: dict[str, Callable[[Framework, Call], Computation]] = {

@@ -33,6 +33,11 @@ class Framework(ABC):
     multiplies_vectors = True
     # Whether batch_norm() can train on channels of one element.
     normalises_one_element = True
+    # Whether a tensor's order is a matter of its strides. If not, channels-last data has its
+    # channels on the last axis, and the functions for it are made with `is_last`.
+    has_strides = False
+    # Whether memory_format=library means channels-last, and not plain.
+    prefers_channels_last = False
 
     def __init__(self, gpu: int | None) -> None:
         self.gpu = gpu
@@ -42,7 +47,8 @@ class Framework(ABC):
         """On the CPU the same bytes, and on a GPU a copy."""
 
     @abstractmethod
-    def to_array(self, tensor: Tensor) -> Any: ...
+    def to_array(self, tensor: Tensor) -> Any:
+        """bf16 comes as f32."""
 
     @abstractmethod
     def wait_for_gpu(self) -> None: ...
@@ -69,22 +75,22 @@ class Framework(ABC):
         """Of data, a weight to be transposed, and a bias."""
 
     @abstractmethod
-    def batch_norm(self, is_training: bool, momentum: float, eps: float) -> Function:
-        """Of NCHW data, gamma, beta, and the moving mean and variance, weighted by `momentum`."""
+    def batch_norm(self, is_training: bool, momentum: float, eps: float, is_last: bool) -> Function:
+        """Of 4-D data, gamma, beta, and the moving mean and variance, weighted by `momentum`."""
 
     @abstractmethod
     def pool(
-        self, is_max: bool, kernel: Shape, stride: Shape, pad: Shape, counts_padding: bool
+        self, is_max: bool, kernel: Shape, stride: Shape, pad: Shape, counts_padding: bool, is_last: bool
     ) -> Function:
-        """The maximum or the average of each whole window, with the channels on the second axis."""
+        """The maximum or the average of each whole window."""
 
     @abstractmethod
     def pad(self, widths: list[tuple[int, int]], value: float) -> Function:
         """Before and after each axis."""
 
     @abstractmethod
-    def convolution(self, stride: Shape, pad: Shape, dilate: Shape, groups: int) -> Function:
-        """Of data with the channels second, a weight as arrange_weight gave it, and any bias."""
+    def convolution(self, stride: Shape, pad: Shape, dilate: Shape, groups: int, is_last: bool) -> Function:
+        """Of data, a weight as arrange_weight gave it, and any bias."""
 
     def arrange_weight(self, weight: Array) -> Array:
         """From filters, channels and then the kernel's axes, to the order that it keeps them in."""

@@ -4,12 +4,18 @@ import functools
 import os
 from typing import Any
 
+import numpy as np
 import paddle
 from paddle.base import core, libpaddle
 from paddle.nn import functional
 
 from framework import Framework, Function, Tensor, missing_gpu
-from protocol import Array, Shape
+from protocol import BF16, Array, Shape, UnsupportedError
+
+
+def layout_of(dimensions: int, is_last: bool) -> str:
+    spatial = ("L", "HW", "DHW")[dimensions - 1]
+    return f"N{spatial}C" if is_last else f"NC{spatial}"
 
 
 class Adapter(Framework):
@@ -32,14 +38,14 @@ class Adapter(Framework):
     def wrap(self, array: Array, needs_gradient: bool = False) -> Tensor:
         tensor = (
             paddle.utils.dlpack.from_dlpack(array.__dlpack__())
-            if self.gpu is None
+            if self.gpu is None and array.dtype != BF16
             else paddle.to_tensor(array)
         )
         tensor.stop_gradient = not needs_gradient
         return tensor
 
     def to_array(self, tensor: Tensor) -> Any:
-        return tensor.numpy()
+        return (tensor.astype("float32") if tensor.dtype == paddle.bfloat16 else tensor).numpy()
 
     def wait_for_gpu(self) -> None:
         paddle.device.synchronize()
@@ -65,16 +71,20 @@ class Adapter(Framework):
         # Its own linear takes the weight the other way round.
         return lambda data, weight, bias: paddle.matmul(data, weight, transpose_y=True) + bias
 
-    def batch_norm(self, is_training: bool, momentum: float, eps: float) -> Function:
+    def batch_norm(self, is_training: bool, momentum: float, eps: float, is_last: bool) -> Function:
         return lambda x, gamma, beta, mean, variance: functional.batch_norm(
-            x, mean, variance, gamma, beta, is_training, momentum, eps
+            x, mean, variance, gamma, beta, is_training, momentum, eps, layout_of(2, is_last)
         )
 
     def pool(
-        self, is_max: bool, kernel: Shape, stride: Shape, pad: Shape, counts_padding: bool
+        self, is_max: bool, kernel: Shape, stride: Shape, pad: Shape, counts_padding: bool, is_last: bool
     ) -> Function:
         function = getattr(functional, f"{'max' if is_max else 'avg'}_pool{len(kernel)}d")
-        options = {} if is_max else {"exclusive": not counts_padding}
+        options: dict[str, Any] = {} if is_max else {"exclusive": not counts_padding}
+        if is_last and len(kernel) == 1:
+            raise UnsupportedError("Paddle has no channels-last Pooling in one dimension")
+        if is_last:
+            options["data_format"] = layout_of(len(kernel), is_last)
         return functools.partial(
             function, kernel_size=list(kernel), stride=list(stride), padding=list(pad), **options
         )
@@ -90,11 +100,14 @@ class Adapter(Framework):
     def mean(self, axes: Shape) -> Function:
         return functools.partial(paddle.mean, axis=list(axes), keepdim=True)
 
-    def convolution(self, stride: Shape, pad: Shape, dilate: Shape, groups: int) -> Function:
+    def convolution(self, stride: Shape, pad: Shape, dilate: Shape, groups: int, is_last: bool) -> Function:
         function = getattr(functional, f"conv{len(stride)}d")
         return functools.partial(
-            function, stride=list(stride), padding=list(pad), dilation=list(dilate), groups=groups
+            function, stride=list(stride), padding=list(pad), dilation=list(dilate), groups=groups, data_format=layout_of(len(stride), is_last)
         )
+
+    def arrange_weight(self, weight: Array) -> Array:
+        return np.ascontiguousarray(weight)
 
     def softmax(self, axis: int) -> Function:
         return functools.partial(functional.softmax, axis=axis)

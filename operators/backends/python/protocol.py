@@ -16,8 +16,12 @@ from numpy.typing import NDArray
 VERSION = 1
 CHANNEL_FD, INPUTS_FD, OUTPUTS_FD = 3, 4, 5
 
-Array = NDArray[np.float32]
+Array = NDArray[Any]
 Shape = tuple[int, ...]
+
+# NumPy has no bf16, so its bits are held as whole numbers.
+BF16 = np.dtype("<u2")
+TYPES = {"f32": "<f4", "f64": "<f8", "bf16": BF16.str, "f16": "<f2"}
 
 LIBC = ctypes.CDLL(None, use_errno=True)
 LIBC.mmap.restype = ctypes.c_void_p
@@ -85,10 +89,26 @@ class Mapping:
 
 
 def map_tensor(message: Message) -> Array:
-    if message["type"] != "f32":
+    """The array has the tensor's shape, in whichever order it is stored."""
+    if message["type"] not in TYPES:
         raise UnsupportedError(f"the Python worker has no {message['type']}")
     fd = INPUTS_FD if message["role"] == "input" else OUTPUTS_FD
-    return np.asarray(Mapping(fd, int(message["offset"]), parse_shape(message["shape"])))
+    shape = parse_shape(message["shape"])
+    is_last = message.every("order") == ["channels_last"]
+    stored = (shape[0], *shape[2:], shape[1]) if is_last else shape
+    array = np.asarray(Mapping(fd, int(message["offset"]), stored, TYPES[message["type"]]))
+    return np.moveaxis(array, -1, 1) if is_last else array
+
+
+def in_type_of(tensor: Array, values: Any) -> Array:
+    if tensor.dtype != BF16:
+        return np.asarray(values, tensor.dtype)
+    bits = np.asarray(values, np.float32).view(np.uint32)
+    return np.asarray((bits + 0x7FFF + (bits >> 16 & 1)) >> 16, BF16)
+
+
+def lowest_of(tensor: Array) -> float:
+    return -(2.0**128 - 2.0**120) if tensor.dtype == BF16 else float(np.finfo(tensor.dtype).min)
 
 
 @dataclass(frozen=True)

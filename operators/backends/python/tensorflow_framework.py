@@ -9,13 +9,23 @@ import tensorflow as tf
 from tensorflow.python import _pywrap_tensorflow_internal
 
 from framework import Framework, Function, Tensor, missing_gpu
-from protocol import Array, Shape, UnsupportedError
+from protocol import BF16, Array, Shape, UnsupportedError
 
 # TensorFlow computes in place only on memory that is aligned like its own.
 ALIGNMENT = 64
 
 
+def on_channels_last(function: Function, dimensions: int, is_last: bool) -> Function:
+    """Its CPU kernels want the channels last, so as in Keras other data is transposed each way."""
+    if is_last:
+        return function
+    spatial = range(1, dimensions + 1)
+    to_last, to_second = [0, *(axis + 1 for axis in spatial), 1], [0, dimensions + 1, *spatial]
+    return lambda data, *others: tf.transpose(function(tf.transpose(data, to_last), *others), to_second)
+
+
 class Adapter(Framework):
+    prefers_channels_last = True
     # Its only padding is "SAME".
     pads_windows = False
     multiplies_vectors = False
@@ -42,12 +52,12 @@ class Adapter(Framework):
         tf.ones(2) * 2  # starts the runtime
 
     def wrap(self, array: Array, needs_gradient: bool = False) -> Tensor:
-        if self.gpu is None and array.ctypes.data % ALIGNMENT == 0:
-            return tf.experimental.dlpack.from_dlpack(array.__dlpack__())
-        return tf.identity(array)
+        is_shared = self.gpu is None and array.ctypes.data % ALIGNMENT == 0
+        tensor = tf.experimental.dlpack.from_dlpack(array.__dlpack__()) if is_shared else tf.identity(array)
+        return tf.bitcast(tensor, tf.bfloat16) if array.dtype == BF16 else tensor
 
     def to_array(self, tensor: Tensor) -> Any:
-        return tensor.numpy()
+        return (tf.cast(tensor, tf.float32) if tensor.dtype == tf.bfloat16 else tensor).numpy()
 
     def wait_for_gpu(self) -> None:
         tf.test.experimental.sync_devices()
@@ -72,11 +82,11 @@ class Adapter(Framework):
             tf.linalg.matmul(data, weight, transpose_b=True), bias
         )
 
-    def batch_norm(self, is_training: bool, momentum: float, eps: float) -> Function:
+    def batch_norm(self, is_training: bool, momentum: float, eps: float, is_last: bool) -> Function:
         options = {
             "epsilon": eps,
             "exponential_avg_factor": 1 - momentum,
-            "data_format": "NCHW",
+            "data_format": "NHWC" if is_last else "NCHW",
             "is_training": is_training,
         }
         return lambda x, gamma, beta, mean, variance: tf.raw_ops.FusedBatchNormV3(
@@ -84,16 +94,11 @@ class Adapter(Framework):
         )[0]
 
     def pool(
-        self, is_max: bool, kernel: Shape, stride: Shape, pad: Shape, counts_padding: bool
+        self, is_max: bool, kernel: Shape, stride: Shape, pad: Shape, counts_padding: bool, is_last: bool
     ) -> Function:
-        """Its CPU kernels want the channels last, so as in Keras there is a transpose each way."""
         function = tf.nn.max_pool if is_max else tf.nn.avg_pool
-        spatial = range(1, len(kernel) + 1)
-        to_last, to_second = [0, *(axis + 1 for axis in spatial), 1], [0, len(kernel) + 1, *spatial]
         layout = f"N{'DHW'[-len(kernel) :]}C"
-        return lambda data: tf.transpose(
-            function(tf.transpose(data, to_last), kernel, stride, "VALID", layout), to_second
-        )
+        return on_channels_last(lambda data: function(data, kernel, stride, "VALID", layout), len(kernel), is_last)
 
     def pad(self, widths: list[tuple[int, int]], value: float) -> Function:
         return functools.partial(tf.pad, paddings=tf.constant(widths), constant_values=value)
@@ -104,24 +109,21 @@ class Adapter(Framework):
     def mean(self, axes: Shape) -> Function:
         return functools.partial(tf.reduce_mean, axis=axes, keepdims=True)
 
-    def convolution(self, stride: Shape, pad: Shape, dilate: Shape, groups: int) -> Function:
-        """As for pooling, the channels go last and the padding is a step of its own."""
+    def convolution(self, stride: Shape, pad: Shape, dilate: Shape, groups: int, is_last: bool) -> Function:
+        """As for pooling, the padding is a step of its own."""
         if max(stride) > 1 and max(dilate) > 1:
             raise UnsupportedError("TensorFlow's convolution takes strides or dilation, not both")
         if groups > 1 and len(stride) == 3:
             raise UnsupportedError("TensorFlow's convolution has no groups in three dimensions")
         layout = f"N{'DHW'[-len(stride) :]}C"
-        spatial = range(1, len(stride) + 1)
-        to_last, to_second = [0, *(axis + 1 for axis in spatial), 1], [0, len(stride) + 1, *spatial]
         widths = tf.constant([(0, 0), *((each, each) for each in pad), (0, 0)])
 
         def convolve(data: Tensor, weight: Tensor, bias: Tensor = None) -> Tensor:
-            data = tf.transpose(data, to_last)
             padded = tf.pad(data, widths) if any(pad) else data
             output = tf.nn.convolution(padded, weight, list(stride), "VALID", layout, list(dilate))
-            return tf.transpose(output if bias is None else tf.nn.bias_add(output, bias), to_second)
+            return output if bias is None else tf.nn.bias_add(output, bias)
 
-        return convolve
+        return on_channels_last(convolve, len(stride), is_last)
 
     def arrange_weight(self, weight: Array) -> Array:
         return np.ascontiguousarray(np.moveaxis(weight, (0, 1), (-1, -2)))

@@ -8,7 +8,7 @@ import torch
 from torch.nn import functional
 
 from framework import Framework, Function, Tensor, missing_gpu
-from protocol import Array, Shape
+from protocol import BF16, Array, Shape
 
 # The stream is held while calls are queued, to keep their launching out of the time.
 MOST_HELD_CALLS = 16
@@ -27,6 +27,8 @@ def pin_helper_threads() -> None:
 
 
 class Adapter(Framework):
+    has_strides = True
+
     def __init__(self, gpu: int | None) -> None:
         super().__init__(gpu)
         self.version = str(torch.__version__)
@@ -45,11 +47,13 @@ class Adapter(Framework):
         }
 
     def wrap(self, array: Array, needs_gradient: bool = False) -> Tensor:
-        tensor = torch.from_numpy(array)
+        is_bf16 = array.dtype == BF16
+        tensor = torch.from_numpy(array.view("<i2")).view(torch.bfloat16) if is_bf16 else torch.from_numpy(array)
         return (tensor if self.gpu is None else tensor.cuda()).requires_grad_(needs_gradient)
 
     def to_array(self, tensor: Tensor) -> Any:
-        return tensor.detach().cpu().numpy()
+        tensor = tensor.detach().cpu()
+        return (tensor.float() if tensor.dtype == torch.bfloat16 else tensor).numpy()
 
     def wait_for_gpu(self) -> None:
         torch.cuda.synchronize()
@@ -87,12 +91,12 @@ class Adapter(Framework):
     def linear(self) -> Function:
         return lambda data, weight, bias: functional.linear(data, weight, bias)
 
-    def batch_norm(self, is_training: bool, momentum: float, eps: float) -> Function:
+    def batch_norm(self, is_training: bool, momentum: float, eps: float, is_last: bool) -> Function:
         # functional.batch_norm calls this, after refusing channels of one element.
         return lambda *tensors: torch.batch_norm(*tensors, is_training, 1 - momentum, eps, True)
 
     def pool(
-        self, is_max: bool, kernel: Shape, stride: Shape, pad: Shape, counts_padding: bool
+        self, is_max: bool, kernel: Shape, stride: Shape, pad: Shape, counts_padding: bool, is_last: bool
     ) -> Function:
         function = getattr(functional, f"{'max' if is_max else 'avg'}_pool{len(kernel)}d")
         options = {} if is_max else {"count_include_pad": counts_padding}
@@ -111,7 +115,7 @@ class Adapter(Framework):
     def mean(self, axes: Shape) -> Function:
         return functools.partial(torch.mean, dim=axes, keepdim=True)
 
-    def convolution(self, stride: Shape, pad: Shape, dilate: Shape, groups: int) -> Function:
+    def convolution(self, stride: Shape, pad: Shape, dilate: Shape, groups: int, is_last: bool) -> Function:
         function = getattr(functional, f"conv{len(stride)}d")
         return functools.partial(
             function, stride=stride, padding=pad, dilation=dilate, groups=groups

@@ -12,6 +12,7 @@ sys.dont_write_bytecode = True
 import gc
 import importlib
 import os
+import re
 import socket
 import time
 from collections.abc import Callable
@@ -21,10 +22,16 @@ import numpy as np
 
 import protocol
 from framework import Framework
-from prepared import Prepared
+from program import Program
 from protocol import Message, UnsupportedError
 
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
+
+# How the frameworks say that they lack a kernel, mostly for a type.
+MISSING_KERNEL = re.compile(
+    "^UnimplementedError|not implemented for|is not registered|Could not find device for node"
+    "|is not in the list of allowed values"
+)
 
 
 def settle_heap() -> None:
@@ -73,7 +80,7 @@ class Server:
         self.eviction_library = eviction_library
         self.device = os.environ.get("OPDIFF_DEVICE", "cpu")
         self.declared: list[Message] = []
-        self.prepared: Prepared | None = None
+        self.prepared: Program | None = None
 
     def greet(self) -> Message:
         framework = self.framework = load_framework(self.name, self.device)
@@ -101,22 +108,21 @@ class Server:
         declared, self.declared = self.declared, []
         self.release()
         calls = [message for message in declared if message.verb == "call"]
-        if len(calls) != 1 or calls[0]["device"] != self.device:
-            raise UnsupportedError(
-                "the Python worker runs one call at a time, on its build's device"
-            )
+        for call in calls:
+            if call["device"] != self.device:
+                raise UnsupportedError(f"this build runs on {self.device}, not on {call['device']}")
         tensors = {
             each["name"]: protocol.map_tensor(each) for each in declared if each.verb == "tensor"
         }
         start_ns = time.perf_counter_ns()
-        self.prepared = Prepared(
-            self.framework, protocol.read_call(calls[0], tensors), self.eviction_library
+        self.prepared = Program(
+            self.framework, [protocol.read_call(call, tensors) for call in calls], self.eviction_library
         )
         is_on_cpu = self.framework.gpu is None
         return Message(
             "ready",
             [
-                ("kernel", self.prepared.computation.name),
+                ("kernel", self.prepared.kernel()),
                 ("prepare_ns", time.perf_counter_ns() - start_ns),
                 ("sliceable", int(is_on_cpu)),
                 ("copies", int(not is_on_cpu)),
@@ -134,11 +140,15 @@ class Server:
             raise ValueError(f"{request.verb} needs a prepared program")
         if request.verb == "time":
             return Message("times", [("ns", ns) for ns in self.prepared.time_batches_ns(request)])
-        if request.verb == "download":
+        if request.verb == "step":
+            return Message("times", [("ns", ns) for ns in self.prepared.step_ns(request)])
+        if request.verb == "upload":
+            self.prepared.upload()
+        elif request.verb == "download":
             self.prepared.download()
         elif request.verb == "release":
             self.release()
-        elif request.verb != "upload":
+        else:
             raise UnsupportedError(f"the worker does not know the request {request.verb}")
         return Message("done")
 
@@ -150,9 +160,8 @@ def reply_or_fault(action: Callable[..., Message], *arguments: Message) -> bytes
         reply = Message("unsupported", [("reason", refusal)])
     except Exception as error:
         kind = type(error).__name__
-        # TensorFlow has a class of its own for that.
-        verb = "unsupported" if kind == "UnimplementedError" else "error"
-        reply = Message(verb, [("reason", f"{kind}: {str(error).strip()[:1000]}")])
+        reason = f"{kind}: {str(error).strip()[:1000]}"
+        reply = Message("unsupported" if MISSING_KERNEL.search(reason) else "error", [("reason", reason)])
     sys.stdout.flush()
     return protocol.encode(reply)
 

@@ -1,7 +1,6 @@
 #include "operators/backends/reference/reference_backend.hpp"
 
-#include <algorithm>
-
+#include "operators/core/elements.hpp"
 #include "operators/registry/registry.hpp"
 
 namespace opdiff {
@@ -15,13 +14,11 @@ class ReferenceCall : public Prepared {
     std::vector<Values> inputs;
     inputs.reserve(call_.inputs.size());
     for (const Tensor& input : call_.inputs) {
-      inputs.emplace_back(input.floats(), input.floats() + element_count(input.spec));
+      inputs.push_back(Elements(input.spec, input.data).widened());
     }
     const std::vector<Expected> results = evaluate_reference(op_, call_.params, call_.pass, inputs);
     for (std::size_t i = 0; i < results.size(); ++i) {
-      std::transform(results[i].values.begin(), results[i].values.end(),
-                     call_.outputs.at(i).floats(),
-                     [](double value) { return static_cast<float>(value); });
+      store_values(call_.outputs.at(i).spec, call_.outputs.at(i).data, results[i].values);
     }
   }
 

@@ -10,6 +10,7 @@ class ReferenceBackend : public Backend {
  public:
   BuildIdentity identify() override;
   std::unique_ptr<Prepared> prepare(const Call& call) override;
+  bool takes_any_tensors() const override { return true; }
 };
 
 }  // namespace opdiff

@@ -1,6 +1,7 @@
 #include <cublasLt.h>
 
 #include <bit>
+#include <map>
 
 #include "tests/cuda/standin/machine.hpp"
 
@@ -10,6 +11,9 @@ struct cublasLtContext {
 
 namespace {
 
+using opdiff::ElementType;
+using opdiff::load_element;
+
 constexpr std::uint64_t kNeededWorkspaceBytes = 4096;
 constexpr std::uint64_t kAlgorithmMark = 7;
 
@@ -18,6 +22,7 @@ struct Layout {
   std::int64_t rows;
   std::int64_t columns;
   std::int64_t leading;
+  ElementType type;
   std::int32_t batch = 1;
   std::int64_t batch_stride = 0;
 
@@ -30,10 +35,11 @@ struct Layout {
 
 struct Operation {
   bool uses_tf32;
+  bool is_wide;
   std::int32_t transpose_a = CUBLAS_OP_N;
   std::int32_t transpose_b = CUBLAS_OP_N;
   std::uint32_t epilogue = CUBLASLT_EPILOGUE_DEFAULT;
-  const float* bias = nullptr;
+  const void* bias = nullptr;
 };
 
 template <typename Value>
@@ -68,12 +74,15 @@ bool shapes_fit(const Operation& operation, const Layout& a, const Layout& b, co
   const bool flips_b = operation.transpose_b == CUBLAS_OP_T;
   return (flips_a ? a.columns : a.rows) == d.rows && (flips_b ? b.rows : b.columns) == d.columns &&
          (flips_a ? a.rows : a.columns) == (flips_b ? b.columns : b.rows) && a.batch == d.batch &&
-         b.batch == d.batch;
+         b.batch == d.batch && a.type == d.type && b.type == d.type &&
+         operation.is_wide == (d.type == ElementType::f64) &&
+         (!operation.uses_tf32 || d.type == ElementType::f32);
 }
 
-double as_factor(float value, bool uses_tf32) {
+double as_factor(double value, bool uses_tf32) {
   return uses_tf32
-             ? std::bit_cast<float>((std::bit_cast<std::uint32_t>(value) + 0x1000U) & ~0x1FFFU)
+             ? std::bit_cast<float>(
+                   (std::bit_cast<std::uint32_t>(static_cast<float>(value)) + 0x1000U) & ~0x1FFFU)
              : value;
 }
 
@@ -98,9 +107,13 @@ cublasStatus_t cublasLtDestroy(cublasLtHandle_t handle) {
 cublasStatus_t cublasLtMatrixLayoutCreate(cublasLtMatrixLayout_t* layout, cudaDataType type,
                                           std::uint64_t rows, std::uint64_t columns,
                                           std::int64_t leading) {
-  const Layout made{static_cast<std::int64_t>(rows), static_cast<std::int64_t>(columns), leading};
-  return type == CUDA_R_32F && leading >= made.rows ? create(layout, made)
-                                                    : CUBLAS_STATUS_INVALID_VALUE;
+  const std::map<cudaDataType, ElementType> types = {{CUDA_R_32F, ElementType::f32},
+                                                     {CUDA_R_64F, ElementType::f64},
+                                                     {CUDA_R_16BF, ElementType::bf16},
+                                                     {CUDA_R_16F, ElementType::f16}};
+  const Layout made{static_cast<std::int64_t>(rows), static_cast<std::int64_t>(columns), leading,
+                    types.at(type)};
+  return leading >= made.rows ? create(layout, made) : CUBLAS_STATUS_INVALID_VALUE;
 }
 
 cublasStatus_t cublasLtMatrixLayoutDestroy(cublasLtMatrixLayout_t layout) {
@@ -119,8 +132,10 @@ cublasStatus_t cublasLtMatrixLayoutSetAttribute(cublasLtMatrixLayout_t layout,
 cublasStatus_t cublasLtMatmulDescCreate(cublasLtMatmulDesc_t* operation,
                                         cublasComputeType_t compute, cudaDataType_t scale) {
   const bool uses_tf32 = compute == CUBLAS_COMPUTE_32F_FAST_TF32;
-  return scale == CUDA_R_32F && (uses_tf32 || compute == CUBLAS_COMPUTE_32F)
-             ? create(operation, Operation{uses_tf32})
+  const bool is_wide = compute == CUBLAS_COMPUTE_64F;
+  return scale == (is_wide ? CUDA_R_64F : CUDA_R_32F) &&
+                 (is_wide || uses_tf32 || compute == CUBLAS_COMPUTE_32F)
+             ? create(operation, Operation{uses_tf32, is_wide})
              : CUBLAS_STATUS_INVALID_VALUE;
 }
 
@@ -190,31 +205,33 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t handle, cublasLtMatmulDesc_t desc
   const bool has_bias = operation.epilogue == CUBLASLT_EPILOGUE_BIAS;
   const bool flips_a = operation.transpose_a == CUBLAS_OP_T;
   const bool flips_b = operation.transpose_b == CUBLAS_OP_T;
-  const auto multiply = [=, scale = *static_cast<const float*>(alpha),
-                         kept = *static_cast<const float*>(beta)] {
+  const ElementType type = result.type;
+  const auto multiply = [=, scale = standin::factor_at(alpha, type),
+                         kept = standin::factor_at(beta, type)] {
     for (std::int64_t cell = 0; cell < result.batch * result.columns * result.rows; ++cell) {
       const std::int64_t row = cell % result.rows;
       const std::int64_t column = cell / result.rows % result.columns;
       const std::int64_t index = cell / result.rows / result.columns;
       double sum = 0;
       for (std::int64_t p = 0; p < (flips_a ? left.rows : left.columns); ++p) {
-        sum += as_factor(static_cast<const float*>(a)[left.at(index, row, p, flips_a)],
-                         operation.uses_tf32) *
-               as_factor(static_cast<const float*>(b)[right.at(index, p, column, flips_b)],
-                         operation.uses_tf32);
+        sum +=
+            as_factor(load_element(type, a, left.at(index, row, p, flips_a)), operation.uses_tf32) *
+            as_factor(load_element(type, b, right.at(index, p, column, flips_b)),
+                      operation.uses_tf32);
       }
-      float& target = static_cast<float*>(d)[result.at(index, row, column, false)];
-      target = static_cast<float>(scale * sum + (kept == 0 ? 0 : kept * target) +
-                                  (has_bias ? operation.bias[row] : 0));
+      const std::int64_t at = result.at(index, row, column, false);
+      opdiff::store_element(type, d, at,
+                            scale * sum + (kept == 0 ? 0 : kept * load_element(type, d, at)) +
+                                (has_bias ? load_element(type, operation.bias, row) : 0));
     }
   };
-  return status_of(
-      handle->device == standin::machine().current && algorithm->data[0] == kAlgorithmMark &&
-      c == d && c_layout == d_layout && shapes_fit(operation, left, right, result) &&
-      standin::holds_floats(a, left.span()) && standin::holds_floats(b, right.span()) &&
-      standin::holds_floats(d, result.span()) &&
-      (!has_bias || standin::holds_floats(operation.bias, result.rows)) &&
-      workspace_bytes >= kNeededWorkspaceBytes &&
-      standin::is_on_device(workspace, workspace_bytes) &&
-      standin::enqueue(stream, "matmul", multiply));
+  return status_of(handle->device == standin::machine().current &&
+                   algorithm->data[0] == kAlgorithmMark && c == d && c_layout == d_layout &&
+                   shapes_fit(operation, left, right, result) &&
+                   standin::holds(a, type, left.span()) && standin::holds(b, type, right.span()) &&
+                   standin::holds(d, type, result.span()) &&
+                   (!has_bias || standin::holds(operation.bias, type, result.rows)) &&
+                   workspace_bytes >= kNeededWorkspaceBytes &&
+                   standin::is_on_device(workspace, workspace_bytes) &&
+                   standin::enqueue(stream, "matmul", multiply));
 }

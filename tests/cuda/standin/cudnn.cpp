@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 std::int64_t cudnnTensorStruct::offset(const Position& position) const {
   std::int64_t sum = 0;
@@ -25,21 +26,41 @@ std::vector<cudnnTensorStruct::Position> cudnnTensorStruct::positions() const {
 
 namespace standin {
 
+namespace {
+
+std::map<const void*, ElementType> running_types;
+
+}  // namespace
+
+double load(const void* tensor, std::int64_t offset) {
+  return opdiff::load_element(running_types.at(tensor), tensor, offset);
+}
+
+void store(void* tensor, std::int64_t offset, double value) {
+  opdiff::store_element(running_types.at(tensor), tensor, offset, value);
+}
+
 void Blend::store(void* tensor, std::int64_t offset, double value) const {
-  static_cast<float*>(tensor)[offset] =
-      static_cast<float>(scale * value + (kept == 0 ? 0 : kept * load(tensor, offset)));
+  standin::store(tensor, offset, scale * value + (kept == 0 ? 0 : kept * load(tensor, offset)));
 }
 
 cudnnStatus_t submit(cudnnHandle_t handle, bool is_valid,
                      std::initializer_list<std::pair<cudnnTensorDescriptor_t, const void*>> tensors,
                      const std::string& kind, std::function<void()> run) {
+  std::map<const void*, ElementType> types;
   for (const auto& [descriptor, data] : tensors) {
+    types[data] = descriptor->type;
     cudnnTensorStruct::Position last = descriptor->extents;
     for (int& index : last) --index;
-    is_valid = is_valid && descriptor->rank > 0 && holds_floats(data, descriptor->offset(last) + 1);
+    is_valid = is_valid && descriptor->rank > 0 &&
+               holds(data, descriptor->type, descriptor->offset(last) + 1);
   }
   return is_valid && handle->device == machine().current &&
-                 enqueue(handle->stream, kind, std::move(run))
+                 enqueue(handle->stream, kind,
+                         [types, work = std::move(run)] {
+                           running_types = types;
+                           work();
+                         })
              ? CUDNN_STATUS_SUCCESS
              : CUDNN_STATUS_BAD_PARAM;
 }
@@ -99,8 +120,13 @@ cudnnStatus_t cudnnDestroyTensorDescriptor(cudnnTensorDescriptor_t tensor) {
 
 cudnnStatus_t cudnnSetTensorNdDescriptor(cudnnTensorDescriptor_t tensor, cudnnDataType_t type,
                                          int rank, const int* extents, const int* strides) {
-  if (type != CUDNN_DATA_FLOAT || rank < 4 || rank > 5) return CUDNN_STATUS_NOT_SUPPORTED;
-  *tensor = {rank, {1, 1, 1, 1, 1}, {}};
+  using enum opdiff::ElementType;
+  const std::map<cudnnDataType_t, opdiff::ElementType> types = {{CUDNN_DATA_FLOAT, f32},
+                                                                {CUDNN_DATA_DOUBLE, f64},
+                                                                {CUDNN_DATA_BFLOAT16, bf16},
+                                                                {CUDNN_DATA_HALF, f16}};
+  if (!types.contains(type) || rank < 4 || rank > 5) return CUDNN_STATUS_NOT_SUPPORTED;
+  *tensor = {rank, {1, 1, 1, 1, 1}, {}, types.at(type)};
   for (int axis = 0; axis < rank; ++axis) {
     if (extents[axis] < 1 || strides[axis] < 1) return CUDNN_STATUS_BAD_PARAM;
     const int place = axis < 2 ? axis : axis + 5 - rank;
@@ -119,7 +145,7 @@ cudnnStatus_t cudnnSoftmaxForward(cudnnHandle_t handle, cudnnSoftmaxAlgorithm_t 
                         *x_tensor == *y_tensor && x != y;
   return standin::submit(
       handle, is_valid, {{x_tensor, x}, {y_tensor, y}}, "softmax",
-      [=, tensor = *x_tensor, blend = standin::Blend(alpha, beta)] {
+      [=, tensor = *x_tensor, blend = standin::Blend(x_tensor, alpha, beta)] {
         for (const auto& lane : lanes_of(tensor)) {
           double largest = load(x, lane.front());
           for (const std::int64_t at : lane) largest = std::max(largest, load(x, at));
@@ -143,7 +169,8 @@ cudnnStatus_t cudnnSoftmaxBackward(cudnnHandle_t handle, cudnnSoftmaxAlgorithm_t
   const bool is_valid = algorithm != CUDNN_SOFTMAX_FAST && mode == CUDNN_SOFTMAX_MODE_CHANNEL &&
                         *y_tensor == *dy_tensor && *y_tensor == *dx_tensor;
   return standin::submit(handle, is_valid, {{y_tensor, y}, {dy_tensor, dy}, {dx_tensor, dx}},
-                         "softmax", [=, tensor = *y_tensor, blend = standin::Blend(alpha, beta)] {
+                         "softmax",
+                         [=, tensor = *y_tensor, blend = standin::Blend(y_tensor, alpha, beta)] {
                            for (const auto& lane : lanes_of(tensor)) {
                              double sum = 0;
                              for (const std::int64_t at : lane)

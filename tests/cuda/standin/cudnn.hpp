@@ -19,6 +19,7 @@ struct cudnnTensorStruct {
   int rank = 0;
   Position extents = {};
   Position strides = {};
+  opdiff::ElementType type = opdiff::ElementType::f32;
 
   std::int64_t offset(const Position& position) const;
   std::vector<Position> positions() const;
@@ -29,17 +30,17 @@ namespace standin {
 
 // result = alpha * value + beta * result, where a beta of 0 leaves the old result unread.
 struct Blend {
-  Blend(const void* alpha, const void* beta)
-      : scale(*static_cast<const float*>(alpha)), kept(*static_cast<const float*>(beta)) {}
+  Blend(const cudnnTensorStruct* tensor, const void* alpha, const void* beta)
+      : scale(factor_at(alpha, tensor->type)), kept(factor_at(beta, tensor->type)) {}
   void store(void* tensor, std::int64_t offset, double value) const;
 
-  float scale;
-  float kept;
+  double scale;
+  double kept;
 };
 
-inline double load(const void* tensor, std::int64_t offset) {
-  return static_cast<const float*>(tensor)[offset];
-}
+// For work that is running, whose descriptors give each tensor's type.
+double load(const void* tensor, std::int64_t offset);
+void store(void* tensor, std::int64_t offset, double value);
 
 // Queues the work if the arguments are valid, and the handle and each tensor are the current
 // device's.

@@ -29,7 +29,7 @@ cudnnStatus_t cudnnActivationForward(cudnnHandle_t handle, cudnnActivationDescri
                                      cudnnTensorDescriptor_t y_tensor, void* y) {
   return standin::submit(handle, activation->is_relu && *x_tensor == *y_tensor,
                          {{x_tensor, x}, {y_tensor, y}}, "activation",
-                         [=, tensor = *x_tensor, blend = standin::Blend(alpha, beta)] {
+                         [=, tensor = *x_tensor, blend = standin::Blend(x_tensor, alpha, beta)] {
                            for (const auto& position : tensor.positions()) {
                              const std::int64_t at = tensor.offset(position);
                              blend.store(y, at, std::max(0.0, standin::load(x, at)));
@@ -48,7 +48,7 @@ cudnnStatus_t cudnnActivationBackward(cudnnHandle_t handle, cudnnActivationDescr
                         *x_tensor == *dx_tensor;
   return standin::submit(
       handle, is_valid, {{y_tensor, y}, {dy_tensor, dy}, {x_tensor, x}, {dx_tensor, dx}},
-      "activation", [=, tensor = *x_tensor, blend = standin::Blend(alpha, beta)] {
+      "activation", [=, tensor = *x_tensor, blend = standin::Blend(x_tensor, alpha, beta)] {
         for (const auto& position : tensor.positions()) {
           const std::int64_t at = tensor.offset(position);
           blend.store(dx, at, load(x, at) > 0 && load(y, at) > 0 ? load(dy, at) : 0);

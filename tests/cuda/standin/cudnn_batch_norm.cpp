@@ -5,6 +5,7 @@
 namespace {
 
 using standin::load;
+using standin::store;
 
 // The offsets of each channel's elements.
 std::vector<std::vector<std::int64_t>> channels_of(const cudnnTensorStruct& tensor) {
@@ -15,17 +16,16 @@ std::vector<std::vector<std::int64_t>> channels_of(const cudnnTensorStruct& tens
 }
 
 cudnnTensorStruct derived_from(const cudnnTensorStruct& x) {
-  return {x.rank, {1, x.extents[1], 1, 1, 1}, {x.extents[1], 1, 1, 1, 1}};
+  return {x.rank,
+          {1, x.extents[1], 1, 1, 1},
+          {x.extents[1], 1, 1, 1, 1},
+          x.type == opdiff::ElementType::f64 ? x.type : opdiff::ElementType::f32};
 }
 
 bool fits(cudnnBatchNormMode_t mode, const cudnnTensorStruct& x, const cudnnTensorStruct& y,
           const cudnnTensorStruct& channels, double eps) {
   return mode == CUDNN_BATCHNORM_SPATIAL && x == y && channels == derived_from(x) &&
          eps >= CUDNN_BN_MIN_EPSILON;
-}
-
-float& element(void* tensor, std::size_t index) {
-  return static_cast<float*>(tensor)[index];
 }
 
 }  // namespace
@@ -41,7 +41,7 @@ cudnnStatus_t cudnnBatchNormalizationForwardTraining(
     cudnnTensorDescriptor_t x_tensor, const void* x, cudnnTensorDescriptor_t y_tensor, void* y,
     cudnnTensorDescriptor_t channels, const void* scale, const void* bias, double batch_weight,
     void* moving_mean, void* moving_variance, double eps, void* saved_mean, void* saved_invstd) {
-  const auto normalise = [=, tensor = *x_tensor, blend = standin::Blend(alpha, beta)] {
+  const auto normalise = [=, tensor = *x_tensor, blend = standin::Blend(x_tensor, alpha, beta)] {
     int c = 0;
     for (const auto& members : channels_of(tensor)) {
       const auto count = static_cast<double>(members.size());
@@ -52,11 +52,11 @@ cudnnStatus_t cudnnBatchNormalizationForwardTraining(
       const double invstd = 1 / std::sqrt(variance + eps);
       for (const std::int64_t at : members)
         blend.store(y, at, load(scale, c) * (load(x, at) - mean) * invstd + load(bias, c));
-      element(moving_mean, c) += static_cast<float>(batch_weight * (mean - load(moving_mean, c)));
-      element(moving_variance, c) += static_cast<float>(
-          batch_weight * (variance * count / (count - 1) - load(moving_variance, c)));
-      element(saved_mean, c) = static_cast<float>(mean);
-      element(saved_invstd, c++) = static_cast<float>(invstd);
+      store(moving_mean, c, std::lerp(load(moving_mean, c), mean, batch_weight));
+      store(moving_variance, c,
+            std::lerp(load(moving_variance, c), variance * count / (count - 1), batch_weight));
+      store(saved_mean, c, mean);
+      store(saved_invstd, c++, invstd);
     }
   };
   return standin::submit(handle, fits(mode, *x_tensor, *y_tensor, *channels, eps),
@@ -76,7 +76,7 @@ cudnnStatus_t cudnnBatchNormalizationForwardInference(
     cudnnTensorDescriptor_t x_tensor, const void* x, cudnnTensorDescriptor_t y_tensor, void* y,
     cudnnTensorDescriptor_t channels, const void* scale, const void* bias, const void* mean,
     const void* variance, double eps) {
-  const auto normalise = [=, tensor = *x_tensor, blend = standin::Blend(alpha, beta)] {
+  const auto normalise = [=, tensor = *x_tensor, blend = standin::Blend(x_tensor, alpha, beta)] {
     for (const auto& position : tensor.positions()) {
       const int c = position[1];
       const std::int64_t at = tensor.offset(position);
@@ -102,8 +102,9 @@ cudnnStatus_t cudnnBatchNormalizationBackward(
     cudnnTensorDescriptor_t dx_tensor, void* dx, cudnnTensorDescriptor_t channels,
     const void* scale, void* dscale, void* dbias, double eps, const void* mean,
     const void* invstd) {
-  const auto differentiate = [=, tensor = *x_tensor, blend = standin::Blend(alpha, beta),
-                              parameter_blend = standin::Blend(parameter_alpha, parameter_beta)] {
+  const auto differentiate = [=, tensor = *x_tensor, blend = standin::Blend(x_tensor, alpha, beta),
+                              parameter_blend =
+                                  standin::Blend(x_tensor, parameter_alpha, parameter_beta)] {
     int c = 0;
     for (const auto& members : channels_of(tensor)) {
       const auto normalised = [&](std::int64_t at) {

@@ -15,6 +15,7 @@ struct cudnnConvolutionStruct {
   Position dilation = {1, 1, 1, 1, 1};
   int groups = 1;
   cudnnMathType_t math = CUDNN_DEFAULT_MATH;
+  bool is_wide = false;
 };
 
 namespace {
@@ -32,7 +33,8 @@ struct Problem {
     bool fits = x.rank == convolution.rank + 2 && w.rank == x.rank && y.rank == x.rank &&
                 y.extents[0] == x.extents[0] && y.extents[1] == w.extents[0] &&
                 x.extents[1] == w.extents[1] * convolution.groups &&
-                w.extents[0] % convolution.groups == 0;
+                w.extents[0] % convolution.groups == 0 && x.type == w.type && x.type == y.type &&
+                convolution.is_wide == (x.type == opdiff::ElementType::f64);
     for (int axis = 2; axis < 5; ++axis) {
       const int reach = (w.extents[axis] - 1) * convolution.dilation[axis] + 1;
       fits = fits && y.extents[axis] == 1 + (x.extents[axis] + 2 * convolution.pad[axis] - reach) /
@@ -43,10 +45,12 @@ struct Problem {
 
   // Unless told otherwise, cuDNN keeps ten bits of each factor.
   double factor(const void* data, std::int64_t offset) const {
-    const auto value = static_cast<float>(load(data, offset));
-    return convolution.math == CUDNN_FMA_MATH
+    const double value = load(data, offset);
+    return convolution.math == CUDNN_FMA_MATH || tensors[0].type != opdiff::ElementType::f32
                ? value
-               : std::bit_cast<float>((std::bit_cast<std::uint32_t>(value) + 0x1000U) & ~0x1FFFU);
+               : std::bit_cast<float>(
+                     (std::bit_cast<std::uint32_t>(static_cast<float>(value)) + 0x1000U) &
+                     ~0x1FFFU);
   }
 
   // Each of the three is a sum of products of the other two.
@@ -120,7 +124,8 @@ cudnnStatus_t size(std::size_t* bytes) {
 }
 
 bool is_bias_of(const cudnnTensorStruct& bias, const cudnnTensorStruct& tensor) {
-  return bias.rank == tensor.rank && bias.extents == Position{1, tensor.extents[1], 1, 1, 1};
+  return bias.rank == tensor.rank && bias.type == tensor.type &&
+         bias.extents == Position{1, tensor.extents[1], 1, 1, 1};
 }
 
 }  // namespace
@@ -137,9 +142,10 @@ cudnnStatus_t cudnnDestroyFilterDescriptor(cudnnFilterDescriptor_t filter) {
 
 cudnnStatus_t cudnnSetFilterNdDescriptor(cudnnFilterDescriptor_t filter, cudnnDataType_t type,
                                          cudnnTensorFormat_t format, int rank, const int* extents) {
-  if (format != CUDNN_TENSOR_NCHW) return CUDNN_STATUS_NOT_SUPPORTED;
-  std::vector<int> strides(rank, 1);
-  for (int axis = rank - 1; axis > 0; --axis) strides[axis - 1] = strides[axis] * extents[axis];
+  const opdiff::Shape shape(extents, extents + rank);
+  const opdiff::Shape steps = format == CUDNN_TENSOR_NHWC ? opdiff::channels_last_strides(shape)
+                                                          : opdiff::row_major_strides(shape);
+  const std::vector<int> strides(steps.begin(), steps.end());
   return cudnnSetTensorNdDescriptor(filter, type, rank, extents, strides.data());
 }
 
@@ -157,9 +163,11 @@ cudnnStatus_t cudnnSetConvolutionNdDescriptor(cudnnConvolutionDescriptor_t convo
                                               const int* pad, const int* stride,
                                               const int* dilation, cudnnConvolutionMode_t mode,
                                               cudnnDataType_t type) {
-  if (rank < 2 || rank > 3 || mode != CUDNN_CROSS_CORRELATION || type != CUDNN_DATA_FLOAT)
+  if (rank < 2 || rank > 3 || mode != CUDNN_CROSS_CORRELATION ||
+      (type != CUDNN_DATA_FLOAT && type != CUDNN_DATA_DOUBLE))
     return CUDNN_STATUS_NOT_SUPPORTED;
   convolution->rank = rank;
+  convolution->is_wide = type == CUDNN_DATA_DOUBLE;
   for (int axis = 0; axis < rank; ++axis) {
     if (pad[axis] < 0 || stride[axis] < 1 || dilation[axis] < 1) return CUDNN_STATUS_BAD_PARAM;
     convolution->pad.at(axis + 5 - rank) = pad[axis];
@@ -201,7 +209,7 @@ cudnnStatus_t cudnnConvolutionForward(cudnnHandle_t handle, const void* alpha,
                                       cudnnConvolutionFwdAlgo_t algorithm, void* workspace,
                                       std::size_t workspace_bytes, const void* beta,
                                       cudnnTensorDescriptor_t y_tensor, void* y) {
-  return run({handle, algorithm, workspace, workspace_bytes, {alpha, beta}},
+  return run({handle, algorithm, workspace, workspace_bytes, {x_tensor, alpha, beta}},
              {*convolution, {*x_tensor, *w_tensor, *y_tensor}}, {x, w, y}, 2, y);
 }
 
@@ -226,7 +234,7 @@ cudnnStatus_t cudnnConvolutionBackwardData(cudnnHandle_t handle, const void* alp
                                            cudnnConvolutionBwdDataAlgo_t algorithm, void* workspace,
                                            std::size_t workspace_bytes, const void* beta,
                                            cudnnTensorDescriptor_t x_tensor, void* x) {
-  return run({handle, algorithm, workspace, workspace_bytes, {alpha, beta}},
+  return run({handle, algorithm, workspace, workspace_bytes, {x_tensor, alpha, beta}},
              {*convolution, {*x_tensor, *w_tensor, *y_tensor}}, {x, w, y}, 0, x);
 }
 
@@ -249,7 +257,7 @@ cudnnStatus_t cudnnConvolutionBackwardFilter(
     cudnnTensorDescriptor_t y_tensor, const void* y, cudnnConvolutionDescriptor_t convolution,
     cudnnConvolutionBwdFilterAlgo_t algorithm, void* workspace, std::size_t workspace_bytes,
     const void* beta, cudnnFilterDescriptor_t w_tensor, void* w) {
-  return run({handle, algorithm, workspace, workspace_bytes, {alpha, beta}},
+  return run({handle, algorithm, workspace, workspace_bytes, {x_tensor, alpha, beta}},
              {*convolution, {*x_tensor, *w_tensor, *y_tensor}}, {x, w, y}, 1, w);
 }
 
@@ -258,7 +266,7 @@ cudnnStatus_t cudnnAddTensor(cudnnHandle_t handle, const void* alpha,
                              const void* beta, cudnnTensorDescriptor_t y_tensor, void* y) {
   return standin::submit(handle, is_bias_of(*bias_tensor, *y_tensor),
                          {{bias_tensor, bias}, {y_tensor, y}}, "convolution",
-                         [=, tensor = *y_tensor, blend = standin::Blend(alpha, beta)] {
+                         [=, tensor = *y_tensor, blend = standin::Blend(y_tensor, alpha, beta)] {
                            for (const Position& at : tensor.positions())
                              blend.store(y, tensor.offset(at), load(bias, at[1]));
                          });
@@ -270,7 +278,7 @@ cudnnStatus_t cudnnConvolutionBackwardBias(cudnnHandle_t handle, const void* alp
                                            void* gradient) {
   return standin::submit(handle, is_bias_of(*bias_tensor, *dy_tensor),
                          {{dy_tensor, dy}, {bias_tensor, gradient}}, "convolution",
-                         [=, tensor = *dy_tensor, blend = standin::Blend(alpha, beta)] {
+                         [=, tensor = *dy_tensor, blend = standin::Blend(dy_tensor, alpha, beta)] {
                            std::vector<double> sums(tensor.extents[1]);
                            for (const Position& at : tensor.positions())
                              sums[at[1]] += load(dy, tensor.offset(at));

@@ -89,7 +89,7 @@ cudnnStatus_t cudnnPoolingForward(cudnnHandle_t handle, cudnnPoolingDescriptor_t
   return standin::submit(handle, shapes_fit(*described, *x_tensor, *y_tensor),
                          {{x_tensor, x}, {y_tensor, y}}, "pooling",
                          [=, pooling = *described, from = *x_tensor, to = *y_tensor,
-                          blend = standin::Blend(alpha, beta)] {
+                          blend = standin::Blend(x_tensor, alpha, beta)] {
                            for (const Position& output : to.positions()) {
                              double sum = 0;
                              for (const auto& [at, weight] : terms_of(pooling, from, x, output))
@@ -105,7 +105,7 @@ cudnnStatus_t cudnnPoolingBackward(cudnnHandle_t handle, cudnnPoolingDescriptor_
                                    cudnnTensorDescriptor_t x_tensor, const void* x,
                                    const void* beta, cudnnTensorDescriptor_t dx_tensor, void* dx) {
   const auto scatter = [=, pooling = *described, from = *x_tensor, to = *y_tensor,
-                        blend = standin::Blend(alpha, beta)] {
+                        blend = standin::Blend(x_tensor, alpha, beta)] {
     std::map<std::int64_t, double> sums;
     for (const Position& output : to.positions()) {
       for (const auto& [at, weight] : terms_of(pooling, from, x, output)) {

@@ -16,7 +16,11 @@
 #include <string>
 #include <vector>
 
+#include "operators/core/elements.hpp"
+
 namespace standin {
+
+using opdiff::ElementType;
 
 constexpr int kDevices = 2;
 constexpr int kL2Bytes = 1 << 20;
@@ -50,8 +54,14 @@ bool release(void* data);
 
 // Whether that many bytes lie within one allocation of the current device.
 bool is_on_device(const void* data, std::size_t bytes);
-inline bool holds_floats(const void* data, std::int64_t count) {
-  return is_on_device(data, count * sizeof(float));
+inline bool holds(const void* data, ElementType type, std::int64_t count) {
+  return is_on_device(data, count * opdiff::element_bytes(type));
+}
+
+// Alpha or beta: a double beside f64 tensors, and otherwise a float.
+inline double factor_at(const void* factor, ElementType type) {
+  return type == ElementType::f64 ? *static_cast<const double*>(factor)
+                                  : *static_cast<const float*>(factor);
 }
 
 // False unless the stream is the current device's.

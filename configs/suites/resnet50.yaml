@@ -1,0 +1,59 @@
+description: ResNet-50 (v1.5) on 224x224 images, weighted by the calls of one training step
+variables:
+  batch: 4
+cases:
+  - {op: Convolution, data: [$batch, 3, 224, 224], kernel: [7, 7], stride: [2, 2], pad: [3, 3], num_filter: 64, no_bias: true, calls: 1}
+  - {op: Convolution, data: [$batch, 64, 56, 56], kernel: [1, 1], num_filter: 64, no_bias: true, calls: 1}
+  - {op: Convolution, data: [$batch, 64, 56, 56], kernel: [3, 3], pad: [1, 1], num_filter: 64, no_bias: true, calls: 3}
+  - {op: Convolution, data: [$batch, 64, 56, 56], kernel: [1, 1], num_filter: 256, no_bias: true, calls: 4}
+  - {op: Convolution, data: [$batch, 256, 56, 56], kernel: [1, 1], num_filter: 64, no_bias: true, calls: 2}
+  - {op: Convolution, data: [$batch, 256, 56, 56], kernel: [1, 1], num_filter: 128, no_bias: true, calls: 1}
+  - {op: Convolution, data: [$batch, 128, 56, 56], kernel: [3, 3], stride: [2, 2], pad: [1, 1], num_filter: 128, no_bias: true, calls: 1}
+  - {op: Convolution, data: [$batch, 128, 28, 28], kernel: [1, 1], num_filter: 512, no_bias: true, calls: 4}
+  - {op: Convolution, data: [$batch, 256, 56, 56], kernel: [1, 1], stride: [2, 2], num_filter: 512, no_bias: true, calls: 1}
+  - {op: Convolution, data: [$batch, 512, 28, 28], kernel: [1, 1], num_filter: 128, no_bias: true, calls: 3}
+  - {op: Convolution, data: [$batch, 128, 28, 28], kernel: [3, 3], pad: [1, 1], num_filter: 128, no_bias: true, calls: 3}
+  - {op: Convolution, data: [$batch, 512, 28, 28], kernel: [1, 1], num_filter: 256, no_bias: true, calls: 1}
+  - {op: Convolution, data: [$batch, 256, 28, 28], kernel: [3, 3], stride: [2, 2], pad: [1, 1], num_filter: 256, no_bias: true, calls: 1}
+  - {op: Convolution, data: [$batch, 256, 14, 14], kernel: [1, 1], num_filter: 1024, no_bias: true, calls: 6}
+  - {op: Convolution, data: [$batch, 512, 28, 28], kernel: [1, 1], stride: [2, 2], num_filter: 1024, no_bias: true, calls: 1}
+  - {op: Convolution, data: [$batch, 1024, 14, 14], kernel: [1, 1], num_filter: 256, no_bias: true, calls: 5}
+  - {op: Convolution, data: [$batch, 256, 14, 14], kernel: [3, 3], pad: [1, 1], num_filter: 256, no_bias: true, calls: 5}
+  - {op: Convolution, data: [$batch, 1024, 14, 14], kernel: [1, 1], num_filter: 512, no_bias: true, calls: 1}
+  - {op: Convolution, data: [$batch, 512, 14, 14], kernel: [3, 3], stride: [2, 2], pad: [1, 1], num_filter: 512, no_bias: true, calls: 1}
+  - {op: Convolution, data: [$batch, 512, 7, 7], kernel: [1, 1], num_filter: 2048, no_bias: true, calls: 3}
+  - {op: Convolution, data: [$batch, 1024, 14, 14], kernel: [1, 1], stride: [2, 2], num_filter: 2048, no_bias: true, calls: 1}
+  - {op: Convolution, data: [$batch, 2048, 7, 7], kernel: [1, 1], num_filter: 512, no_bias: true, calls: 2}
+  - {op: Convolution, data: [$batch, 512, 7, 7], kernel: [3, 3], pad: [1, 1], num_filter: 512, no_bias: true, calls: 2}
+  - {op: BatchNorm, data: [$batch, 64, 112, 112], eps: 1e-5, fix_gamma: false, calls: 1}
+  - {op: BatchNorm, data: [$batch, 64, 56, 56], eps: 1e-5, fix_gamma: false, calls: 6}
+  - {op: BatchNorm, data: [$batch, 256, 56, 56], eps: 1e-5, fix_gamma: false, calls: 4}
+  - {op: BatchNorm, data: [$batch, 128, 56, 56], eps: 1e-5, fix_gamma: false, calls: 1}
+  - {op: BatchNorm, data: [$batch, 128, 28, 28], eps: 1e-5, fix_gamma: false, calls: 7}
+  - {op: BatchNorm, data: [$batch, 512, 28, 28], eps: 1e-5, fix_gamma: false, calls: 5}
+  - {op: BatchNorm, data: [$batch, 256, 28, 28], eps: 1e-5, fix_gamma: false, calls: 1}
+  - {op: BatchNorm, data: [$batch, 256, 14, 14], eps: 1e-5, fix_gamma: false, calls: 11}
+  - {op: BatchNorm, data: [$batch, 1024, 14, 14], eps: 1e-5, fix_gamma: false, calls: 7}
+  - {op: BatchNorm, data: [$batch, 512, 14, 14], eps: 1e-5, fix_gamma: false, calls: 1}
+  - {op: BatchNorm, data: [$batch, 512, 7, 7], eps: 1e-5, fix_gamma: false, calls: 5}
+  - {op: BatchNorm, data: [$batch, 2048, 7, 7], eps: 1e-5, fix_gamma: false, calls: 4}
+  - {op: relu, data: [$batch, 64, 112, 112], calls: 1}
+  - {op: relu, data: [$batch, 64, 56, 56], calls: 6}
+  - {op: relu, data: [$batch, 256, 56, 56], calls: 3}
+  - {op: relu, data: [$batch, 128, 56, 56], calls: 1}
+  - {op: relu, data: [$batch, 128, 28, 28], calls: 7}
+  - {op: relu, data: [$batch, 512, 28, 28], calls: 4}
+  - {op: relu, data: [$batch, 256, 28, 28], calls: 1}
+  - {op: relu, data: [$batch, 256, 14, 14], calls: 11}
+  - {op: relu, data: [$batch, 1024, 14, 14], calls: 6}
+  - {op: relu, data: [$batch, 512, 14, 14], calls: 1}
+  - {op: relu, data: [$batch, 512, 7, 7], calls: 5}
+  - {op: relu, data: [$batch, 2048, 7, 7], calls: 3}
+  - {op: elemwise_add, lhs: [$batch, 256, 56, 56], calls: 3}
+  - {op: elemwise_add, lhs: [$batch, 512, 28, 28], calls: 4}
+  - {op: elemwise_add, lhs: [$batch, 1024, 14, 14], calls: 6}
+  - {op: elemwise_add, lhs: [$batch, 2048, 7, 7], calls: 3}
+  - {op: Pooling, data: [$batch, 64, 112, 112], kernel: [3, 3], stride: [2, 2], pad: [1, 1], calls: 1}
+  - {op: Pooling, data: [$batch, 2048, 7, 7], pool_type: avg, global_pool: true, calls: 1}
+  - {op: FullyConnected, data: [$batch, 2048], num_hidden: 1000, calls: 1}
+  - {op: softmax_cross_entropy, data: [$batch, 1000], calls: 1}

@@ -1,0 +1,21 @@
+#pragma once
+
+// A oneDNN verbose log as a suite, weighted by its calls.
+
+#include <string>
+#include <vector>
+
+#include "harness/system/files.hpp"
+
+namespace opdiff {
+
+struct LogSuite {
+  std::string yaml;
+  std::string summary;
+  std::vector<std::string> remarks;  // what was left out or only comes near, the longest first
+};
+
+// Throws InputError, also if no call can be mapped.
+LogSuite suite_from_log(const Path& path);
+
+}  // namespace opdiff

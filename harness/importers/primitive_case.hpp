@@ -1,0 +1,19 @@
+#pragma once
+
+// The registry's case that does what one of oneDNN's primitives did.
+
+#include "harness/importers/onednn_verbose.hpp"
+#include "operators/core/case.hpp"
+
+namespace opdiff {
+
+struct MappedPrimitive {
+  std::string case_text;
+  Pass pass = Pass::forward;
+  std::vector<std::string> differences = {};  // where the case only comes near
+};
+
+// Throws InputError, with the reason, if there is none.
+MappedPrimitive map_primitive(const ExecutedPrimitive& executed);
+
+}  // namespace opdiff

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "harness/model/training.hpp"
+#include "harness/store/sqlite.hpp"
+
+namespace opdiff {
+
+void save_training(Database& database, std::int64_t run_id, const Training& training);
+
+// Within the caller's transaction.
+std::optional<Training> load_training(Database& database, std::int64_t run_id);
+
+}  // namespace opdiff

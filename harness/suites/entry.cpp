@@ -1,0 +1,135 @@
+#include "harness/suites/entry.hpp"
+
+#include <algorithm>
+
+#include "harness/suites/variables.hpp"
+#include "operators/core/axes.hpp"
+#include "operators/core/error.hpp"
+#include "operators/core/text.hpp"
+
+namespace opdiff {
+namespace {
+
+constexpr double kMostCalls = 1e12;
+
+// It can be drawn on a logarithmic axis.
+bool is_chartable(const Axis& axis) {
+  return axis.values.size() > 1 &&
+         std::all_of(axis.values.begin(), axis.values.end(),
+                     [](const std::string& value) { return parse_real(value).value_or(0) > 0; });
+}
+
+// The last variable that can be, or else the last parameter.
+const Axis* charted_axis(const Entry& entry) {
+  for (const auto* axes : {&entry.variables, &entry.params}) {
+    const auto found = std::find_if(axes->rbegin(), axes->rend(), is_chartable);
+    if (found != axes->rend()) return &*found;
+  }
+  return nullptr;
+}
+
+double parse_calls(const std::string& text) {
+  const double calls = parse_real(text).value_or(0);
+  if (calls > 0 && calls <= kMostCalls) return calls;
+  throw InputError("calls: " + in_quotes(text) + " is not a number above 0, and of 1e12 at most");
+}
+
+// Weighted entries that sweep a variable of their suite are parts of one model, and add up.
+std::string title_of(const Entry& entry, const Axis& charted, const std::string& suite_name) {
+  if (!entry.title.empty()) return entry.title;
+  for (std::size_t i = 0; i < entry.suite_variable_count; ++i) {
+    if (&entry.variables[i] == &charted && !entry.calls.empty()) return suite_name;
+  }
+  CaseRequest fixed{entry.first.request.op, {}};
+  for (const Axis& param : entry.params) {
+    if (param.values.size() == 1) fixed.params.emplace_back(param.name, param.values.front());
+  }
+  return format_case(fixed);
+}
+
+}  // namespace
+
+Entry entry_of_case(const std::string& text, const std::string& place) {
+  try {
+    const CaseRequest request = parse_case(text);
+    Entry entry{{{request.op, {}}, place}};
+    for (const auto& [name, value] : request.params) entry.params.push_back({name, {value}});
+    return entry;
+  } catch (const InputError& error) {
+    throw InputError(place + ": " + error.what());
+  }
+}
+
+Axis parse_setting(const std::string& text) {
+  const auto equals = text.find('=');
+  Axis setting{std::string(trim(text.substr(0, equals))), {}};
+  if (equals != std::string::npos) {
+    for (const std::string& value : split_outside_brackets(text.substr(equals + 1)))
+      setting.values.emplace_back(trim(value));
+  }
+  std::erase(setting.values, "");
+  if (setting.name.empty() || setting.values.empty())
+    throw InputError(in_quotes(text) + " is not NAME=VALUES; write one such as batch=1,8,64");
+  return setting;
+}
+
+void apply_settings(const std::vector<Axis>& settings, Entry& entry) {
+  for (const Axis& setting : settings) {
+    const auto is_set = [&](const auto& each) {
+      return equal_ignoring_case(each.name, setting.name);
+    };
+    const auto variable = std::find_if(entry.variables.begin(), entry.variables.end(), is_set);
+    if (variable != entry.variables.end()) {
+      variable->values = setting.values;
+    } else if (std::any_of(common_params().begin(), common_params().end(), is_set)) {
+      std::erase_if(entry.params, is_set);
+      entry.params.push_back(setting);
+      entry.first.param_places.emplace_back(setting.name, "--set");
+    }
+  }
+}
+
+std::size_t case_count(const Entry& entry) {
+  std::size_t count = 1;
+  for (const auto* axes : {&entry.variables, &entry.params}) {
+    for (const Axis& axis : *axes) count = std::min(count * axis.values.size(), kMostCases + 1);
+  }
+  return count;
+}
+
+void expand(const Entry& entry, const std::string& suite_name, std::vector<PlacedCase>& cases) {
+  const Axis* charted = charted_axis(entry);
+  const std::size_t count = case_count(entry);
+  for (std::size_t index = 0; index < count; ++index) {
+    PlacedCase placed = entry.first;
+    std::vector<std::string> choices;
+    std::vector<std::string> uncharted;
+    double charted_value = 0;
+    std::size_t period = count;
+    const auto choose = [&](const Axis& axis) {
+      period /= axis.values.size();
+      const std::string& value = axis.values[index / period % axis.values.size()];
+      if (axis.values.size() > 1) choices.push_back(axis.name + "=" + value);
+      if (axis.values.size() > 1 && &axis != charted) uncharted.push_back(choices.back());
+      if (&axis == charted) charted_value = parse_real(value).value_or(0);
+      return std::pair(axis.name, value);
+    };
+    NamedTexts variables;
+    for (const Axis& axis : entry.variables) variables.push_back(choose(axis));
+    for (const Axis& axis : entry.params) placed.request.params.push_back(choose(axis));
+    placed.choice = join(choices, ", ");
+    try {
+      for (auto& param : placed.request.params) param.second = substitute(param.second, variables);
+      if (!entry.calls.empty()) placed.calls = parse_calls(substitute(entry.calls, variables));
+    } catch (const InputError& error) {
+      throw InputError(placed_message(placed, placed.place, error.what()));
+    }
+    if (charted != nullptr) {
+      uncharted.insert(uncharted.begin(), title_of(entry, *charted, suite_name));
+      placed.sweep = {join(uncharted, ", "), charted->name, charted_value, placed.calls};
+    }
+    cases.push_back(std::move(placed));
+  }
+}
+
+}  // namespace opdiff

@@ -1,0 +1,50 @@
+#pragma once
+
+// What a run says beyond its rows, in a form that the table, Markdown and the page all print.
+
+#include "harness/model/sweeps.hpp"
+#include "reports/grid.hpp"
+
+namespace opdiff {
+
+struct Plot {
+  std::string x_label;
+  std::string y_label;
+  std::string unit;  // "ns" and "%" are scaled for reading; any other follows the number
+  bool is_log_y = false;
+  bool is_sweep = false;  // then x is logarithmic, and each point is marked, with its error bar
+  std::vector<double> x = {};
+  struct Curve {
+    std::string name;
+    std::vector<std::optional<Bounded>> y = {};
+    std::optional<double> best_x = {};
+  };
+  std::vector<Curve> curves = {};
+  std::vector<std::pair<double, std::string>> marks = {};  // along x
+};
+
+struct Panel {
+  std::string title;
+  std::vector<std::string> lines = {};  // the first is its answer
+  Grid table = {};                      // with a line of headings
+  std::size_t text_columns = 1;  // these come first; the last is text too if it has no heading
+  std::vector<Plot> plots = {};
+};
+
+// An 'l' or an 'r' for each column.
+std::string alignment_of(const Panel& panel);
+
+// With `details`, tables are not thinned.
+std::vector<Panel> panels_of(const Comparison& comparison, bool details);
+
+std::vector<Panel> sweep_panels(const Comparison& comparison);
+std::vector<Panel> training_panels(const Comparison& comparison, const Training& training,
+                                   bool details);
+
+// "the runs part at step 212, by rounding drift: ..."
+std::string describe_divergence(const Training& training);
+
+// The rows that a table of all rows must still show, beside the panels.
+Comparison without_rows_in_panels(const Comparison& comparison);
+
+}  // namespace opdiff
