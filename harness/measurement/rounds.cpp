@@ -134,8 +134,9 @@ void explain_undecided(const Rig& rig, std::vector<RowState>& states, double bud
   for (RowState& state : states) {
     if (!is_open(state)) continue;
     if (rig.builds.size() == 1) {
-      set_note(state.result, NoteKind::undecided,
-               "out of time before its time was known to within the threshold; see the interval");
+      if (state.result.rounds < fewest_rounds_for_same())
+        set_note(state.result, NoteKind::undecided,
+                 "out of time: the interval is only the range of a few rounds; raise --budget");
       continue;
     }
     if (can_wait(state, aim)) {

@@ -13,6 +13,8 @@ namespace {
 
 // One failure may be a stray signal or an earlier row's damage; two are the row's own.
 constexpr int kFailuresToGiveUp = 2;
+// With no partner to cancel the machine's changes of speed, further rounds hardly narrow a time.
+constexpr int kMostRoundsAlone = 40;
 
 bool has_status(const RowResult& result, Status status) {
   return result.sides[kBase].status == status || result.sides[kNew].status == status;
@@ -88,9 +90,11 @@ void judge_pair(RowState& state) {
   show_judgement(result, judgement);
 }
 
-bool is_known_within(const TimeEstimate& time, double threshold) {
-  return !time.is_range && time.interval_ns.high <= time.call_ns * (1 + threshold) &&
-         time.interval_ns.low >= time.call_ns / (1 + threshold);
+void judge_alone(RowState& state, const TimeEstimate& time) {
+  const double limit = 1 + state.result.threshold;
+  const bool is_tight = !time.is_range && time.interval_ns.high <= time.call_ns * limit &&
+                        time.interval_ns.low >= time.call_ns / limit;
+  if (is_tight || state.result.rounds >= kMostRoundsAlone) state.speed_verdict = Verdict::same;
 }
 
 }  // namespace
@@ -168,8 +172,7 @@ void add_round(RowState& state, const RoundSample& sample, std::size_t side_coun
     result.sides[side].call_ns = time->call_ns;
     result.sides[side].low_ns = time->interval_ns.low;
     result.sides[side].high_ns = time->interval_ns.high;
-    if (side_count == 1 && is_known_within(*time, result.threshold))
-      state.speed_verdict = Verdict::same;
+    if (side_count == 1) judge_alone(state, *time);
   }
   if (side_count > 1) judge_pair(state);
   update_verdict(state, side_count);

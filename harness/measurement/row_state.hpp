@@ -37,7 +37,7 @@ void set_note(RowResult& result, NoteKind kind, const std::string& text);
 void update_verdict(RowState& state, std::size_t side_count);
 
 // Takes a round in, and judges the row again. A build that is timed alone is `same`, and so done,
-// once its time is known to within the threshold.
+// once its time is known to within the threshold, or as well as it can be.
 void add_round(RowState& state, const RoundSample& sample, std::size_t side_count = kSides.size());
 
 // A side that failed once in many rounds keeps its status, with a note. This fails it for good.

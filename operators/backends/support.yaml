@@ -1,5 +1,5 @@
-# What each backend runs, forward and backward, for 'opdiff list backends'. An operator that is not
-# listed is `unsupported`; one with a text has that limit. The tests hold the backends to this.
+# What each backend runs in row-major f32, for 'opdiff list backends'. An operator that is not listed
+# is `unsupported`; one with a text has that limit. The tests hold the backends to this.
 onednn:
   BatchNorm:
   Convolution:
@@ -7,6 +7,8 @@ onednn:
   FullyConnected:
   dot:
   batch_dot:
+  gram:
+  dot_sum:
   matmul:
   broadcast_mul:
   elemwise_add:
@@ -24,6 +26,8 @@ cuda:
   FullyConnected:
   dot:
   batch_dot:
+  gram:
+  dot_sum:
   matmul:
   broadcast_mul:
   elemwise_add:
@@ -39,7 +43,10 @@ blas: &products
   FullyConnected:
   dot:
   batch_dot:
+  gram:
+  dot_sum:
   matmul:
+  add_n: forward only
 openblas: *products
 mkl: *products
 reference: &everything
@@ -49,6 +56,8 @@ reference: &everything
   FullyConnected:
   dot:
   batch_dot:
+  gram:
+  dot_sum:
   matmul:
   broadcast_mul:
   elemwise_add:
@@ -67,6 +76,8 @@ mxnet: &mxnet
   FullyConnected:
   dot:
   batch_dot:
+  gram:
+  dot_sum:
   matmul: before 1.7, no vectors and no broadcasting
   broadcast_mul: &five_axes at most 5 axes, once neighbours that broadcast alike are merged
   elemwise_add:
@@ -87,6 +98,8 @@ tensorflow:
   FullyConnected:
   dot:
   batch_dot:
+  gram:
+  dot_sum:
   matmul:
   broadcast_mul: *five_axes
   elemwise_add:
@@ -105,6 +118,8 @@ paddle:
   FullyConnected:
   dot:
   batch_dot:
+  gram:
+  dot_sum:
   matmul:
   broadcast_mul:
   elemwise_add:

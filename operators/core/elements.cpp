@@ -26,7 +26,7 @@ double power_of_two(int exponent) {
 }
 
 // Numbers that follow each other have codes that do, through the subnormal ones to infinity.
-double decode(const ShortFormat& format, unsigned code) {
+double decode_short(const ShortFormat& format, unsigned code) {
   const unsigned size = code & 0x7FFFU;
   if (size > format.infinity()) return std::numeric_limits<double>::quiet_NaN();
   const unsigned binade = std::max(size >> format.fraction_bits, 1U) - 1;
@@ -38,7 +38,7 @@ double decode(const ShortFormat& format, unsigned code) {
   return size == code ? value : -value;
 }
 
-std::uint16_t encode(const ShortFormat& format, double value) {
+std::uint16_t encode_short(const ShortFormat& format, double value) {
   if (std::isnan(value)) return 0x7FFF;
   const double size = std::min(std::abs(value), power_of_two(2 - format.least_exponent));
   const int exponent = std::max(static_cast<int>(std::bit_cast<std::uint64_t>(size) >> 52U) - 1023,
@@ -76,13 +76,13 @@ TypeLimits limits_of(ElementType type) {
   if (type == ElementType::f64) return native_limits<double>();
   const ShortFormat format = format_of(type);
   return {power_of_two(-format.fraction_bits), power_of_two(format.least_exponent),
-          decode(format, format.infinity() - 1)};
+          decode_short(format, format.infinity() - 1)};
 }
 
 double load_element(ElementType type, const void* data, std::size_t index) {
   if (type == ElementType::f32) return static_cast<const float*>(data)[index];
   if (type == ElementType::f64) return static_cast<const double*>(data)[index];
-  return decode(format_of(type), static_cast<const std::uint16_t*>(data)[index]);
+  return decode_short(format_of(type), static_cast<const std::uint16_t*>(data)[index]);
 }
 
 void store_element(ElementType type, void* data, std::size_t index, double value) {
@@ -91,7 +91,7 @@ void store_element(ElementType type, void* data, std::size_t index, double value
   } else if (type == ElementType::f64) {
     static_cast<double*>(data)[index] = value;
   } else {
-    static_cast<std::uint16_t*>(data)[index] = encode(format_of(type), value);
+    static_cast<std::uint16_t*>(data)[index] = encode_short(format_of(type), value);
   }
 }
 

@@ -27,7 +27,9 @@ Comparison compared(const Words& more) {
 const Words kSmallProduct = {"--case", "dot:lhs=4x3,rhs=3x2"};
 
 TEST_CASE("on the stand-in cuda agrees with the reference on random cases") {
-  if (has_standin()) check_random_cases({kStandin, "--device", "cuda"}, "cuda");
+  if (!has_standin()) return;
+  check_random_cases({kStandin, "--device", "cuda"}, "cuda");
+  check_random_axes({kStandin, "--device", "cuda"}, {"f64", "bf16", "f16", "channels_last"});
 }
 
 TEST_CASE("on the stand-in cuda passes the odd cases of gpu-check") {

@@ -6,8 +6,11 @@
 namespace opdiff {
 namespace {
 
-void check_release(const std::string& backend, const std::string& version) {
-  if (can_have_release(backend, version)) check_random_cases({backend + "@" + version}, backend);
+void check_release(const std::string& backend, const std::string& version,
+                   const Words& axis_values = {"f64"}) {
+  if (!can_have_release(backend, version)) return;
+  check_random_cases({backend + "@" + version}, backend);
+  check_random_axes({backend + "@" + version}, axis_values);
 }
 
 // With a call long enough for slices, in each way of timing.
@@ -46,13 +49,13 @@ TEST_CASE("MXNet with MKL-DNN and the reference agree on random cases") {
   check_release("mxnet-mkl", "1.5.0");
 }
 TEST_CASE("PyTorch agrees with the reference on random cases") {
-  check_release("torch", "2.14.1");
+  check_release("torch", "2.14.1", {"f64", "bf16", "f16", "channels_last"});
 }
 TEST_CASE("TensorFlow agrees with the reference on random cases") {
-  check_release("tensorflow", "2.21.0");
+  check_release("tensorflow", "2.21.0", {"f64", "bf16", "f16", "channels_last"});
 }
 TEST_CASE("Paddle agrees with the reference on random cases") {
-  check_release("paddle", "3.3.1");
+  check_release("paddle", "3.3.1", {"f64", "channels_last"});
 }
 
 TEST_CASE("MXNet is timed in every mode") {

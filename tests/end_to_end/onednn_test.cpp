@@ -12,6 +12,7 @@ namespace {
 
 TEST_CASE("the system's oneDNN agrees with the reference on random cases") {
   check_random_cases({"onednn"}, "onednn");
+  check_random_axes({"onednn"}, {"channels_last", "library"});
 }
 
 TEST_CASE("oneDNN 2.3 agrees with the reference on random cases") {
@@ -19,7 +20,9 @@ TEST_CASE("oneDNN 2.3 agrees with the reference on random cases") {
 }
 
 TEST_CASE("oneDNN 3.13.4 agrees with the reference on random cases") {
-  if (can_have_release("onednn", "3.13.4")) check_random_cases({"onednn@3.13.4"}, "onednn");
+  if (!can_have_release("onednn", "3.13.4")) return;
+  check_random_cases({"onednn@3.13.4"}, "onednn");
+  check_random_axes({"onednn@3.13.4"}, {"channels_last", "library"});
 }
 
 // Spoils each output in turn: all of it by 1%, then its last element alone by its typical size.

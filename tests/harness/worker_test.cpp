@@ -69,9 +69,9 @@ TEST_CASE("an input that was dropped comes back with the same values") {
   Arena arena(1);
   const auto values_of = [&](const std::string& owner) {
     const TensorView view = arena.view(arena.place(owner, {{"x", {1000}}}).front());
-    return std::vector<float>(view.values().begin(), view.values().end());
+    return view.values().widened();
   };
-  const std::vector<float> first = values_of("a");
+  const std::vector<double> first = values_of("a");
   CHECK(values_of("b") != first);
   CHECK(values_of("a") == first);
 }

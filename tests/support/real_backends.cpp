@@ -29,7 +29,7 @@ void check_random_cases(const Words& build_and_options, const std::string& backe
   const Path suite = scratch.write("random.yaml", suite_text(random_cases(45, 19, 8)));
   const Comparison comparison =
       scratch.stored_run(Words{"check", "--suite", suite} + build_and_options);
-  REQUIRE(comparison.rows.size() >= 1485);
+  REQUIRE(comparison.rows.size() >= 1575);
   const Params support(supported_operators(backend));
   std::set<std::pair<std::string, Pass>> have_run;
   for (const RowResult& row : comparison.rows) {
@@ -48,7 +48,31 @@ void check_random_cases(const Words& build_and_options, const std::string& backe
       have_run.emplace(row.op, row.pass);
     }
   }
-  CHECK(have_run.size() == 2 * support.all().size() - (support.has("sgd_update") ? 1 : 0));
+  for (const RowResult& row : comparison.rows) {
+    if (!support.has(row.op) || (row.pass == Pass::backward && support.is(row.op, "forward only")))
+      continue;
+    INFO((row.op + " " + name_of(row.pass)));
+    CHECK(have_run.contains({row.op, row.pass}));
+  }
+}
+
+void check_random_axes(const Words& build_and_options, const Words& must_run) {
+  const Scratch scratch;
+  const Path suite = scratch.write("random.yaml", suite_text(random_cases(20, 19, 9, true)));
+  std::set<std::string> have_run;
+  for (const RowResult& row :
+       scratch.stored_run(Words{"check", "--suite", suite} + build_and_options).rows) {
+    const SideResult& side = row.sides[kBase];
+    INFO((row.case_text + " " + name_of(row.pass) + ": " + side.reason));
+    CHECK(side.status == (side.reason.empty() ? Status::ok : Status::unsupported));
+    for (const std::string& param : split(row.case_text, ',')) {
+      if (side.status == Status::ok) have_run.insert(param.substr(param.find('=') + 1));
+    }
+  }
+  for (const std::string& value : must_run + Words{"inference", "uniform", "subnormal"}) {
+    CAPTURE(value);
+    CHECK(have_run.contains(value));
+  }
 }
 
 }  // namespace opdiff

@@ -12,4 +12,8 @@ bool can_have_release(const std::string& name, const std::string& version);
 void check_random_cases(const Words& build_and_options, const std::string& backend,
                         const Words& known_wrong = {});
 
+// The same over precisions, formats, modes and input values. A row may be unsupported, but some
+// must run with each of these values.
+void check_random_axes(const Words& build_and_options, const Words& must_run);
+
 }  // namespace opdiff
