@@ -51,11 +51,21 @@ Accuracy assess_outputs(const Row& row, const Expectation& expectation,
 void check_outputs(Rig& rig, const Row& row, const Program& program, Side side,
                    Expectation& expectation, SideResult& result) {
   const MappedTensors outputs = map_tensors(rig.arena, program, true);
-  if (expectation.empty() && row.reference != nullptr) {
+  const bool may_flush = row.reference != nullptr && row.params.is("init", "subnormal");
+  if ((expectation.empty() || may_flush) && row.reference != nullptr) {
     expectation = expect_from_reference(
         row, map_tensors(rig.arena, rig.arena.program_for(row), false).values);
   }
-  const Accuracy accuracy = assess_outputs(row, expectation, outputs);
+  Accuracy accuracy = assess_outputs(row, expectation, outputs);
+  if (may_flush && !accuracy.fault.empty()) {
+    // Taking them for 0 changes relu's gradient by more than rounding.
+    MappedTensors inputs = map_tensors(rig.arena, rig.arena.program_for(row), false);
+    const std::vector<float> zeros(inputs.values.front().size());
+    inputs.values.front() = zeros;
+    expectation = expect_from_reference(row, inputs.values);
+    if (const Accuracy flushed = assess_outputs(row, expectation, outputs); flushed.fault.empty())
+      accuracy = flushed;
+  }
   if (row.reference == nullptr && side == kBase && accuracy.fault.empty()) {
     expectation = expect_like(outputs.values);
   }

@@ -93,7 +93,7 @@ mxnet-mkl: *mxnet
 torch: *everything
 tensorflow:
   BatchNorm:
-  Convolution: not strides with dilation, nor groups in three dimensions
+  Convolution: not strides with dilation, nor groups in three dimensions; without its oneDNN, no gradient of groups
   Pooling:
   FullyConnected:
   dot:

@@ -7,11 +7,14 @@ namespace opdiff {
 namespace {
 
 void check_release(const std::string& backend, const std::string& version,
-                   const Words& axis_values = {"f64"}) {
+                   const Words& axis_values = {"f64"}, const Words& library_faults = {}) {
   if (!can_have_release(backend, version)) return;
   check_random_cases({backend + "@" + version}, backend);
-  check_random_axes({backend + "@" + version}, axis_values);
+  check_random_axes({backend + "@" + version}, axis_values, library_faults);
 }
+
+// MXNet adds the losses up in f16.
+constexpr const char* kShortLoss = "softmax_cross_entropy:*=f16*";
 
 // With a call long enough for slices, in each way of timing.
 void check_timing(const std::string& build) {
@@ -35,10 +38,11 @@ TEST_CASE("MKL agrees with the reference on random cases") {
   check_release("mkl", "2025.3.0");
 }
 TEST_CASE("MXNet 1.5.0 and the reference agree on random cases") {
-  check_release("mxnet", "1.5.0");
+  check_release("mxnet", "1.5.0", {"f64", "f16", "channels_last"}, {kShortLoss});
 }
 TEST_CASE("MXNet 1.4.1 and the reference agree on random cases") {
-  check_release("mxnet", "1.4.1");
+  // Its softmaxes take their exponentials in f32.
+  check_release("mxnet", "1.4.1", {"f64", "f16"}, {kShortLoss, "*softmax:*=f64*"});
 }
 TEST_CASE("MXNet 1.9.1 and the reference agree on random cases") {
   // Its own Python package gives this wrong gradient too, for a stretched inner batch axis.
@@ -46,16 +50,19 @@ TEST_CASE("MXNet 1.9.1 and the reference agree on random cases") {
     check_random_cases({"mxnet@1.9.1"}, "mxnet", {"matmul:lhs=11x1x13x7,rhs=11x7x7x7 backward"});
 }
 TEST_CASE("MXNet with MKL-DNN and the reference agree on random cases") {
-  check_release("mxnet-mkl", "1.5.0");
+  check_release("mxnet-mkl", "1.5.0", {"f64", "f16"}, {kShortLoss});
 }
 TEST_CASE("PyTorch agrees with the reference on random cases") {
   check_release("torch", "2.14.1", {"f64", "bf16", "f16", "channels_last"});
 }
 TEST_CASE("TensorFlow agrees with the reference on random cases") {
-  check_release("tensorflow", "2.21.0", {"f64", "bf16", "f16", "channels_last"});
+  // Its convolutions keep some sums in 16 bits.
+  check_release("tensorflow", "2.21.0", {"f64", "bf16", "f16", "channels_last"},
+                {"Convolution:*f16*"});
 }
 TEST_CASE("Paddle agrees with the reference on random cases") {
-  check_release("paddle", "3.3.1", {"f64", "channels_last"});
+  // Its pooling has f32 constants: the lowest maximum, and an average's factor in backward.
+  check_release("paddle", "3.3.1", {"f64", "channels_last"}, {"Pooling:*=f64*"});
 }
 
 TEST_CASE("MXNet is timed in every mode") {

@@ -32,7 +32,7 @@ TEST_CASE("the estimate for a model weighs each row by its calls") {
   const Outcome outcome = scratch.opdiff(crossing_comparison() + Words{"--suite", "s.yaml"});
   CHECK_CONTAINS(outcome.out, "1.300 ms in base and 820.0 us in new: +36.9%");
   const Outcome partial = scratch.opdiff(crossing_comparison() + Words{"--suite", "s.yaml", "--new-env", "SCRIPT_OP=relu", "--new-env", "SCRIPT_FAULT=refuse"});
-  CHECK_CONTAINS(partial.out, "leaves out 1 of 2 rows");
+  CHECK_CONTAINS(partial.out, "leaves out 1 of 2");
 }
 
 TEST_CASE("measure times one build and gives no ratio") {

@@ -63,10 +63,10 @@ TEST_CASE("a training that cannot start or go on says why") {
   const Scratch scratch;
   const auto error_with = [&](const Words& words) { return scratch.opdiff(scripted_training(scratch) + words).err; };
   CHECK_CONTAINS(error_with({"--new-env", "SCRIPT_FAULT=refuse"}), "cannot run the network: ");
-  CHECK_CONTAINS(error_with({"--base-env", "SCRIPT_FAULT=crash"}), "first step of training, base failed");
+  CHECK_CONTAINS(error_with({"--base-env", "SCRIPT_FAULT=crash"}), "network: crashed");
   CHECK_CONTAINS(error_with({"--steps", "10", "--steady", "10-49"}), "the steps are 0 to 9");
   CHECK_CONTAINS(error_with({"--batch", "7000"}), "more than the 6400 training images");
-  const Path wild = scratch.write("wild.yaml", "optimizer: {lr: 1e30}\nlayers: [FullyConnected:num_hidden=9, FullyConnected:num_hidden=10]");
+  const Path wild = scratch.write("wild.yaml", "optimizer: {lr: 1e6}\nlayers: [FullyConnected:num_hidden=9, FullyConnected:num_hidden=10]");
   const Comparison run = scratch.stored_run(scripted_training(scratch) + Words{"--network", wild});
   CHECK_CONTAINS(run.training.value().early_end, "lower the network's lr");
 }

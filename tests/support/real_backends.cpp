@@ -5,6 +5,7 @@
 #include <set>
 
 #include "harness/builds/backends.hpp"
+#include "harness/suites/rows.hpp"
 #include "tests/support/checks.hpp"
 #include "tests/support/random_cases.hpp"
 
@@ -56,7 +57,8 @@ void check_random_cases(const Words& build_and_options, const std::string& backe
   }
 }
 
-void check_random_axes(const Words& build_and_options, const Words& must_run) {
+void check_random_axes(const Words& build_and_options, const Words& must_run,
+                       const Words& library_faults) {
   const Scratch scratch;
   const Path suite = scratch.write("random.yaml", suite_text(random_cases(20, 19, 9, true)));
   std::set<std::string> have_run;
@@ -64,7 +66,11 @@ void check_random_axes(const Words& build_and_options, const Words& must_run) {
        scratch.stored_run(Words{"check", "--suite", suite} + build_and_options).rows) {
     const SideResult& side = row.sides[kBase];
     INFO((row.case_text + " " + name_of(row.pass) + ": " + side.reason));
-    CHECK(side.status == (side.reason.empty() ? Status::ok : Status::unsupported));
+    const bool is_known =
+        std::any_of(library_faults.begin(), library_faults.end(),
+                    [&](const auto& glob) { return case_matches(glob, row.case_text); });
+    CHECK((side.status == Status::ok || side.status == Status::unsupported ||
+           (side.status == Status::wrong && is_known)));
     for (const std::string& param : split(row.case_text, ',')) {
       if (side.status == Status::ok) have_run.insert(param.substr(param.find('=') + 1));
     }

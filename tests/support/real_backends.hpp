@@ -13,7 +13,9 @@ void check_random_cases(const Words& build_and_options, const std::string& backe
                         const Words& known_wrong = {});
 
 // The same over precisions, formats, modes and input values. A row may be unsupported, but some
-// must run with each of these values.
-void check_random_axes(const Words& build_and_options, const Words& must_run);
+// must run with each of these values. Only those that match a glob of `library_faults` may be
+// wrong.
+void check_random_axes(const Words& build_and_options, const Words& must_run,
+                       const Words& library_faults = {});
 
 }  // namespace opdiff

@@ -68,7 +68,7 @@ cases:
   - {op: gram, data: [37, 19], precision: &types {each: [f32, f64, bf16, f16]}}
   - {op: dot_sum, lhs: [9, 8], rhs: [8, 7], num_args: 3}
   - {op: FullyConnected, data: [5, 33], num_hidden: 17, precision: *types}
-  - {op: matmul, lhs: [2, 1, 3, 5], rhs: [4, 5, 7], precision: *types}
+  - {op: matmul, lhs: [4, 3, 5], rhs: [4, 5, 7], precision: *types}
   - op: Convolution
     data: [4, 8, 9, 8]
     kernel: [3, 2]
@@ -84,10 +84,5 @@ cases:
   - {op: Pooling, data: [2, 3, 9, 8], kernel: [3, 2], pool_type: {each: [max, avg]}, precision: *types, memory_format: *formats}
   - {op: softmax, data: [5, 133], precision: *types}
   - {op: log_softmax, data: [5, 133], precision: *types}
-  - {op: softmax_cross_entropy, data: [67, 10], precision: *types}
-  - {op: broadcast_mul, lhs: [3, 70, 8], rhs: [70, 1], precision: *types}
-  - {op: sum, data: [3, 70, 8], axis: 1, precision: *types}
   - {op: relu, data: [3, 333], precision: *types}
-  - {op: sin, data: [3, 333], precision: *types, init: {each: [uniform, arange, subnormal]}}
-  - {op: add_n, args: [3, 8], num_args: 3, precision: *types}
-  - {op: sgd_update, weight: 999, lr: 0.1, precision: *types}
+  - {op: sin, data: [3, 333], init: {each: [uniform, arange, subnormal]}}

@@ -35,7 +35,9 @@ def moves_channels(framework: Framework, call: Call) -> bool:
     return is_last and not framework.has_strides
 
 
-def in_sequence(data: Array, steps: list[tuple[str, Function]], is_last: bool = False) -> Computation:
+def in_sequence(
+    data: Array, steps: list[tuple[str, Function]], is_last: bool = False
+) -> Computation:
     functions = [function for _, function in steps]
 
     def each_in_turn(tensor: Tensor) -> Tensor:
@@ -88,7 +90,9 @@ def convolution(framework: Framework, call: Call) -> Computation:
     is_last = moves_channels(framework, call)
     function = framework.convolution(stride, pad, dilate, int(call.params["num_group"]), is_last)
     arguments = [data, framework.arrange_weight(weight), *bias]
-    return Computation("convolution", arguments, function, arranged_gradient=1, moves_channels=is_last)
+    return Computation(
+        "convolution", arguments, function, arranged_gradient=1, moves_channels=is_last
+    )
 
 
 def fully_connected(framework: Framework, call: Call) -> Computation:
@@ -161,7 +165,9 @@ def batch_norm(framework: Framework, call: Call) -> Computation:
     fix_gamma = call.flag("fix_gamma")
     arguments = [data, np.ones_like(gamma) if fix_gamma else gamma, *others]
     if call.is_backward or not call.flag("output_mean_var"):
-        return Computation("batch_norm", arguments, normalise, (1,) if fix_gamma else (), moves_channels=is_last)
+        return Computation(
+            "batch_norm", arguments, normalise, (1,) if fix_gamma else (), moves_channels=is_last
+        )
 
     channel_mean = framework.mean((0, 1, 2) if is_last else (0, 2, 3))
 
@@ -189,7 +195,12 @@ def window_steps(framework: Framework, call: Call, kind: str) -> list[tuple[str,
     )
     if is_native:
         steps = [
-            (name, framework.pool(is_max, kernel, stride, pad, counts_padding or kind == "sum", is_last))
+            (
+                name,
+                framework.pool(
+                    is_max, kernel, stride, pad, counts_padding or kind == "sum", is_last
+                ),
+            )
         ]
     else:
         widths = [(0, 0), *((axis.pad, axis.reach) for axis in axes)]

@@ -80,7 +80,13 @@ class Framework(ABC):
 
     @abstractmethod
     def pool(
-        self, is_max: bool, kernel: Shape, stride: Shape, pad: Shape, counts_padding: bool, is_last: bool
+        self,
+        is_max: bool,
+        kernel: Shape,
+        stride: Shape,
+        pad: Shape,
+        counts_padding: bool,
+        is_last: bool,
     ) -> Function:
         """The maximum or the average of each whole window."""
 
@@ -89,7 +95,9 @@ class Framework(ABC):
         """Before and after each axis."""
 
     @abstractmethod
-    def convolution(self, stride: Shape, pad: Shape, dilate: Shape, groups: int, is_last: bool) -> Function:
+    def convolution(
+        self, stride: Shape, pad: Shape, dilate: Shape, groups: int, is_last: bool
+    ) -> Function:
         """Of data, a weight as arrange_weight gave it, and any bias."""
 
     def arrange_weight(self, weight: Array) -> Array:

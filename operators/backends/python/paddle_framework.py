@@ -77,7 +77,13 @@ class Adapter(Framework):
         )
 
     def pool(
-        self, is_max: bool, kernel: Shape, stride: Shape, pad: Shape, counts_padding: bool, is_last: bool
+        self,
+        is_max: bool,
+        kernel: Shape,
+        stride: Shape,
+        pad: Shape,
+        counts_padding: bool,
+        is_last: bool,
     ) -> Function:
         function = getattr(functional, f"{'max' if is_max else 'avg'}_pool{len(kernel)}d")
         options: dict[str, Any] = {} if is_max else {"exclusive": not counts_padding}
@@ -100,10 +106,17 @@ class Adapter(Framework):
     def mean(self, axes: Shape) -> Function:
         return functools.partial(paddle.mean, axis=list(axes), keepdim=True)
 
-    def convolution(self, stride: Shape, pad: Shape, dilate: Shape, groups: int, is_last: bool) -> Function:
+    def convolution(
+        self, stride: Shape, pad: Shape, dilate: Shape, groups: int, is_last: bool
+    ) -> Function:
         function = getattr(functional, f"conv{len(stride)}d")
         return functools.partial(
-            function, stride=list(stride), padding=list(pad), dilation=list(dilate), groups=groups, data_format=layout_of(len(stride), is_last)
+            function,
+            stride=list(stride),
+            padding=list(pad),
+            dilation=list(dilate),
+            groups=groups,
+            data_format=layout_of(len(stride), is_last),
         )
 
     def arrange_weight(self, weight: Array) -> Array:

@@ -29,7 +29,9 @@ class Prepared:
             for index, array in enumerate([self.laid_out(data), *others])
         ]
         self.results: Tensor = None
-        self.compute: Callable[[], Tensor] = functools.partial(self.computation.function, *arguments)
+        self.compute: Callable[[], Tensor] = functools.partial(
+            self.computation.function, *arguments
+        )
         if call.is_backward:
             self.compute = framework.gradients(
                 self.computation.function, arguments, gradient_count, self.laid_out(call.inputs[-1])
@@ -38,7 +40,11 @@ class Prepared:
                 self.compute = framework.materialised(self.compute)
 
     def laid_out(self, array: Array) -> Array:
-        return np.ascontiguousarray(np.moveaxis(array, 1, -1)) if self.computation.moves_channels else array
+        return (
+            np.ascontiguousarray(np.moveaxis(array, 1, -1))
+            if self.computation.moves_channels
+            else array
+        )
 
     def download(self) -> None:
         results = self.results if isinstance(self.results, list | tuple) else [self.results]

@@ -21,7 +21,9 @@ def on_channels_last(function: Function, dimensions: int, is_last: bool) -> Func
         return function
     spatial = range(1, dimensions + 1)
     to_last, to_second = [0, *(axis + 1 for axis in spatial), 1], [0, dimensions + 1, *spatial]
-    return lambda data, *others: tf.transpose(function(tf.transpose(data, to_last), *others), to_second)
+    return lambda data, *others: tf.transpose(
+        function(tf.transpose(data, to_last), *others), to_second
+    )
 
 
 class Adapter(Framework):
@@ -53,7 +55,11 @@ class Adapter(Framework):
 
     def wrap(self, array: Array, needs_gradient: bool = False) -> Tensor:
         is_shared = self.gpu is None and array.ctypes.data % ALIGNMENT == 0
-        tensor = tf.experimental.dlpack.from_dlpack(array.__dlpack__()) if is_shared else tf.identity(array)
+        tensor = (
+            tf.experimental.dlpack.from_dlpack(array.__dlpack__())
+            if is_shared
+            else tf.identity(array)
+        )
         return tf.bitcast(tensor, tf.bfloat16) if array.dtype == BF16 else tensor
 
     def to_array(self, tensor: Tensor) -> Any:
@@ -94,11 +100,19 @@ class Adapter(Framework):
         )[0]
 
     def pool(
-        self, is_max: bool, kernel: Shape, stride: Shape, pad: Shape, counts_padding: bool, is_last: bool
+        self,
+        is_max: bool,
+        kernel: Shape,
+        stride: Shape,
+        pad: Shape,
+        counts_padding: bool,
+        is_last: bool,
     ) -> Function:
         function = tf.nn.max_pool if is_max else tf.nn.avg_pool
         layout = f"N{'DHW'[-len(kernel) :]}C"
-        return on_channels_last(lambda data: function(data, kernel, stride, "VALID", layout), len(kernel), is_last)
+        return on_channels_last(
+            lambda data: function(data, kernel, stride, "VALID", layout), len(kernel), is_last
+        )
 
     def pad(self, widths: list[tuple[int, int]], value: float) -> Function:
         return functools.partial(tf.pad, paddings=tf.constant(widths), constant_values=value)
@@ -109,7 +123,9 @@ class Adapter(Framework):
     def mean(self, axes: Shape) -> Function:
         return functools.partial(tf.reduce_mean, axis=axes, keepdims=True)
 
-    def convolution(self, stride: Shape, pad: Shape, dilate: Shape, groups: int, is_last: bool) -> Function:
+    def convolution(
+        self, stride: Shape, pad: Shape, dilate: Shape, groups: int, is_last: bool
+    ) -> Function:
         """As for pooling, the padding is a step of its own."""
         if max(stride) > 1 and max(dilate) > 1:
             raise UnsupportedError("TensorFlow's convolution takes strides or dilation, not both")

@@ -48,7 +48,11 @@ class Adapter(Framework):
 
     def wrap(self, array: Array, needs_gradient: bool = False) -> Tensor:
         is_bf16 = array.dtype == BF16
-        tensor = torch.from_numpy(array.view("<i2")).view(torch.bfloat16) if is_bf16 else torch.from_numpy(array)
+        tensor = (
+            torch.from_numpy(array.view("<i2")).view(torch.bfloat16)
+            if is_bf16
+            else torch.from_numpy(array)
+        )
         return (tensor if self.gpu is None else tensor.cuda()).requires_grad_(needs_gradient)
 
     def to_array(self, tensor: Tensor) -> Any:
@@ -96,7 +100,13 @@ class Adapter(Framework):
         return lambda *tensors: torch.batch_norm(*tensors, is_training, 1 - momentum, eps, True)
 
     def pool(
-        self, is_max: bool, kernel: Shape, stride: Shape, pad: Shape, counts_padding: bool, is_last: bool
+        self,
+        is_max: bool,
+        kernel: Shape,
+        stride: Shape,
+        pad: Shape,
+        counts_padding: bool,
+        is_last: bool,
     ) -> Function:
         function = getattr(functional, f"{'max' if is_max else 'avg'}_pool{len(kernel)}d")
         options = {} if is_max else {"count_include_pad": counts_padding}
@@ -115,7 +125,9 @@ class Adapter(Framework):
     def mean(self, axes: Shape) -> Function:
         return functools.partial(torch.mean, dim=axes, keepdim=True)
 
-    def convolution(self, stride: Shape, pad: Shape, dilate: Shape, groups: int, is_last: bool) -> Function:
+    def convolution(
+        self, stride: Shape, pad: Shape, dilate: Shape, groups: int, is_last: bool
+    ) -> Function:
         function = getattr(functional, f"conv{len(stride)}d")
         return functools.partial(
             function, stride=stride, padding=pad, dilation=dilate, groups=groups

@@ -21,8 +21,8 @@ from pathlib import Path
 import numpy as np
 
 import protocol
+from call_list import Program
 from framework import Framework
-from program import Program
 from protocol import Message, UnsupportedError
 
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
@@ -30,7 +30,7 @@ M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 # How the frameworks say that they lack a kernel, mostly for a type.
 MISSING_KERNEL = re.compile(
     "^UnimplementedError|not implemented for|is not registered|Could not find device for node"
-    "|is not in the list of allowed values"
+    "|is not in the list of allowed values|are not supported on CPU"
 )
 
 
@@ -116,7 +116,9 @@ class Server:
         }
         start_ns = time.perf_counter_ns()
         self.prepared = Program(
-            self.framework, [protocol.read_call(call, tensors) for call in calls], self.eviction_library
+            self.framework,
+            [protocol.read_call(call, tensors) for call in calls],
+            self.eviction_library,
         )
         is_on_cpu = self.framework.gpu is None
         return Message(
@@ -161,7 +163,9 @@ def reply_or_fault(action: Callable[..., Message], *arguments: Message) -> bytes
     except Exception as error:
         kind = type(error).__name__
         reason = f"{kind}: {str(error).strip()[:1000]}"
-        reply = Message("unsupported" if MISSING_KERNEL.search(reason) else "error", [("reason", reason)])
+        reply = Message(
+            "unsupported" if MISSING_KERNEL.search(reason) else "error", [("reason", reason)]
+        )
     sys.stdout.flush()
     return protocol.encode(reply)
 
