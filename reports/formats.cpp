@@ -4,9 +4,14 @@ namespace opdiff {
 
 const std::vector<Format>& formats() {
   static const std::vector<Format> all = {
-      {"table", {".txt"}, render_table},        {"markdown", {".md", ".markdown"}, render_markdown},
-      {"json", {".json"}, render_json},         {"csv", {".csv"}, render_csv},
-      {"html", {".html", ".htm"}, render_html}, {"junit", {".xml"}, render_junit},
+      {"table", {".txt"}, render_table},
+      {"markdown", {".md", ".markdown"}, render_markdown},
+      {"json", {".json"}, render_json},
+      {"csv", {".csv"}, render_csv},
+      {"html", {".html", ".htm"}, render_html},
+      {"junit", {".xml"}, render_junit},
+      {"gbench", {}, render_gbench},
+      {"bencher", {}, render_bencher},
   };
   return all;
 }

@@ -107,6 +107,7 @@ std::string render_json(const Comparison& comparison, const ReportStyle& /*style
                {"run", run.id},
                {"uuid", run.uuid},
                {"verb", run.verb},
+               {"paired", run.builds.size() > 1 && !is_unpaired(run)},
                {"state", name_of(run.state)},
                {"started_at", run.started_at},
                {"opdiff_version", run.opdiff_version},

@@ -82,6 +82,8 @@ std::string alignment_of(const Panel& panel) {
 std::vector<Panel> panels_of(const Comparison& comparison, bool details) {
   if (comparison.training) return training_panels(comparison, *comparison.training, details);
   std::vector<Panel> panels = sweep_panels(comparison);
+  if (comparison.step_log)
+    panels.push_back(log_panel(comparison.run, *comparison.step_log, details));
   if (Panel values = values_panel(comparison);
       values.table.size() > 1 && comparison.run.verb != "check")
     panels.push_back(std::move(values));
@@ -93,13 +95,15 @@ Comparison without_rows_in_panels(const Comparison& comparison) {
   std::set<const RowResult*> drawn;
   for (const Sweep& sweep : sweeps_of(comparison)) {
     for (const SweepPoint& point : sweep.points) {
-      for (const WeightedRow& member : point.rows) drawn.insert(member.row);
+      for (const WeightedRow& member : point.rows) {
+        if (point.rows.size() == 1 || member.row->verdict != Verdict::slower)
+          drawn.insert(member.row);
+      }
     }
   }
   Comparison rest{comparison.run, {}};
   for (const RowResult& row : comparison.rows) {
-    const bool is_plain = row.verdict > Verdict::slower && !deserves_a_look(row) &&
-                          reason_of(comparison.run, row).empty();
+    const bool is_plain = !deserves_a_look(row) && reason_of(comparison.run, row).empty();
     if (!is_plain || (!comparison.training && !drawn.contains(&row))) rest.rows.push_back(row);
   }
   return rest;

@@ -41,6 +41,8 @@ std::vector<Panel> sweep_panels(const Comparison& comparison);
 std::vector<Panel> training_panels(const Comparison& comparison, const Training& training,
                                    bool details);
 
+Panel log_panel(const RunRecord& run, const StepLog& log, bool details);
+
 // "the runs part at step 212, by rounding drift: ..."
 std::string describe_divergence(const Training& training);
 

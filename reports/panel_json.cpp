@@ -58,6 +58,29 @@ Json call_json(const TrainingCall& call) {
   return json;
 }
 
+Json steps_json(const std::vector<TrainingStep>& steps) {
+  Json json = Json::array();
+  for (const TrainingStep& step : steps) {
+    Json& each = json.emplace_back();
+    add_sides(each, "_loss", [&](Side side) { return step.loss[side]; });
+    add_sides(each, "_error", [&](Side side) { return step.error[side]; });
+    add_sides(each, "_ns", [&](Side side) { return step.time_ns[side]; });
+  }
+  return json;
+}
+
+Json log_json(const StepLog& log) {
+  const auto [base_ns, new_ns] = mean_ns(log.steps, log.steady);
+  return {{"word", log.word},
+          {"first_number", log.first_number},
+          {"steady_first", log.first_number + log.steady.first},
+          {"steady_last", log.first_number + log.steady.last},
+          {"base_steady_ns", base_ns},
+          {"new_steady_ns", new_ns},
+          {"ratio", new_ns / base_ns},
+          {"steps", steps_json(log.steps)}};
+}
+
 Json training_json(const Training& training) {
   Json json = {{"network", training.network},
                {"data", training.data},
@@ -68,24 +91,21 @@ Json training_json(const Training& training) {
                {"early_end", or_null(training.early_end)},
                {"steady_first", training.steady.first},
                {"steady_last", training.steady.last}};
-  add_sides(json, "_steady_ns", [&](Side side) { return steady_step_ns(training)[side]; });
-  json["epochs"] = json["calls"] = json["steps"] = Json::array();
+  add_sides(json, "_steady_ns",
+            [&](Side side) { return mean_ns(training.steps, training.steady)[side]; });
+  json["epochs"] = Json::array();
+  json["calls"] = Json::array();
   std::size_t first = 0;
   for (const Epoch& epoch : training.epochs) {
     Json& each = json["epochs"].emplace_back(Json{{"steps", epoch.steps}});
     add_sides(each, "_ns", [&](Side side) {
-      return total_ns(training, {first, first + epoch.steps - 1})[side];
+      return total_ns(training.steps, {first, first + epoch.steps - 1})[side];
     });
     add_sides(each, "_accuracy", [&](Side side) { return epoch.test_accuracy[side]; });
     first += epoch.steps;
   }
   for (const TrainingCall& call : training.calls) json["calls"].push_back(call_json(call));
-  for (const TrainingStep& step : training.steps) {
-    Json& each = json["steps"].emplace_back();
-    add_sides(each, "_loss", [&](Side side) { return step.loss[side]; });
-    add_sides(each, "_error", [&](Side side) { return step.error[side]; });
-    add_sides(each, "_ns", [&](Side side) { return step.time_ns[side]; });
-  }
+  json["steps"] = steps_json(training.steps);
   return json;
 }
 
@@ -99,6 +119,7 @@ void add_panel_fields(Json& json, const Comparison& comparison) {
                                             {"timed_rows", estimate->timed_rows.size()}},
                                            estimate->total)
                               : Json();
+  json["log"] = comparison.step_log ? log_json(*comparison.step_log) : Json();
   json["training"] = comparison.training ? training_json(*comparison.training) : Json();
 }
 

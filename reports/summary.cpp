@@ -13,6 +13,7 @@ namespace opdiff {
 namespace {
 
 constexpr std::size_t kMostRerunCases = 10;
+constexpr std::size_t kMostMeans = 25;
 
 bool is_alarming(const Note& note) {
   return note.kind == NoteKind::reference_kernel || note.kind == NoteKind::first_call_grew ||
@@ -68,6 +69,8 @@ void add_geometric_means(const Comparison& comparison, Summary& summary) {
   for (auto& [op, ratio] : summary.operator_ratios) ratio = geometric_mean(log_ratios[op]);
   if (summary.operator_ratios.size() > 1)
     summary.operator_ratios.emplace_back("all", geometric_mean(all));
+  if (summary.operator_ratios.size() > kMostMeans)
+    summary.operator_ratios = {summary.operator_ratios.back()};
 }
 
 std::string describe_worst(const RowResult& row) {
@@ -113,6 +116,7 @@ std::string count_verdicts(const std::vector<std::pair<Verdict, std::size_t>>& c
 std::vector<std::string> rerun_lines(const Comparison& comparison, bool takes_unsure) {
   std::vector<const RowResult*> flagged;
   for (const RowResult& row : comparison.rows) {
+    if (has_note(row, NoteKind::foreign)) continue;
     if (is_flagged(row) || (takes_unsure && row.verdict == Verdict::unsure && !is_cleared(row)))
       flagged.push_back(&row);
   }
@@ -137,7 +141,7 @@ Summary summarise(const Comparison& comparison) {
   const auto worst = std::min_element(comparison.rows.begin(), comparison.rows.end(), is_worse);
   if (worst != comparison.rows.end() && worst->verdict <= Verdict::slower)
     summary.worst = describe_worst(*worst);
-  summary.rerun_lines = rerun_lines(comparison, false);
+  summary.rerun_lines = rerun_lines(comparison, is_unpaired(comparison.run));
   return summary;
 }
 

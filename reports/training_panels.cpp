@@ -2,20 +2,16 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
-#include <set>
 
 #include "harness/model/units.hpp"
 #include "operators/core/enum_names.hpp"
 #include "operators/core/text.hpp"
-#include "reports/panel.hpp"
+#include "reports/steps.hpp"
 #include "reports/wording.hpp"
 
 namespace opdiff {
 namespace {
 
-constexpr std::size_t kListedSteps = 10;
-constexpr std::size_t kDrawnSteps = 1000;
 constexpr std::size_t kNamedCalls = 3;
 
 std::string operator_of(const TrainingCall& call) {
@@ -24,15 +20,6 @@ std::string operator_of(const TrainingCall& call) {
 
 std::string call_name(const TrainingCall& call) {
   return fmt::format("{} ({} {})", call.layer, operator_of(call), name_of(call.pass));
-}
-
-std::string percent(double part) {
-  return fmt::format("{:.1f}%", 100 * part);
-}
-
-double loss_difference(const TrainingStep& step) {
-  return std::abs(step.loss[kNew] - step.loss[kBase]) /
-         std::max(std::abs(step.loss[kBase]), kLeastLoss);
 }
 
 struct Fault {
@@ -58,60 +45,19 @@ std::vector<Fault> faults_of(const Training& training) {
   return faults;
 }
 
-// A long run is drawn by the means of neighbouring steps.
-template <typename ValueOf>
-Plot plot_steps(const Training& training, Plot plot, const std::vector<std::string>& names,
-                ValueOf value_of) {
-  const std::size_t count = training.steps.size();
-  const std::size_t width = (count + kDrawnSteps - 1) / kDrawnSteps;
-  for (const std::string& name : names) plot.curves.push_back({name});
-  for (std::size_t first = 0; first < count; first += width) {
-    plot.x.push_back(static_cast<double>(first));
-    const auto steps = std::span(training.steps).subspan(first, std::min(width, count - first));
-    for (std::size_t curve = 0; curve < names.size(); ++curve) {
-      double mean = 0;
-      for (const TrainingStep& step : steps)
-        mean += value_of(step, kSides.at(curve)) / static_cast<double>(steps.size());
-      const bool is_drawn = plot.is_log_y ? mean > 0 : !std::isnan(mean);
-      plot.curves[curve].y.push_back(is_drawn ? std::optional(Bounded{mean, mean, mean})
-                                              : std::nullopt);
-    }
-  }
-  return plot;
-}
-
-std::vector<std::string> side_names(const RunRecord& run) {
-  return {"base: " + build_label(run, kBase), "new: " + build_label(run, kNew)};
-}
-
-Grid steps_table(const Training& training, bool details) {
-  const std::size_t count = training.steps.size();
-  std::set<std::size_t> listed = {count - 1, training.parting_step.value_or(0)};
-  const std::size_t stride = details ? 1 : (count + kListedSteps - 1) / kListedSteps;
-  for (std::size_t step = 0; step < count; step += stride) listed.insert(step);
-  Grid grid = {{"step", "base loss", "new loss", "difference", "base error", "new error",
-                "base time", "new time"}};
-  for (const std::size_t number : listed) {
-    const TrainingStep& step = training.steps.at(number);
-    const double difference = loss_difference(step);
-    grid.push_back({std::to_string(number), fmt::format("{:.6f}", step.loss[kBase]),
-                    fmt::format("{:.6f}", step.loss[kNew]),
-                    std::isnan(difference) ? "-" : format_error(difference),
-                    percent(step.error[kBase]), percent(step.error[kNew]),
-                    format_time(step.time_ns[kBase]), format_time(step.time_ns[kNew])});
-  }
-  return grid;
-}
-
 Panel learning_panel(const RunRecord& run, const Training& training, bool details) {
-  Panel panel{"Training", {describe_divergence(training)}, steps_table(training, details), 0};
+  Panel panel{"Training",
+              {describe_divergence(training)},
+              steps_table({"step", 0, training.steps}, kSides.size(),
+                          training.parting_step.value_or(0), details),
+              0};
   for (const auto& [culprit, evidence] : faults_of(training))
     panel.lines.push_back(fmt::format("{}: {}", culprit, evidence));
   if (!training.early_end.empty()) panel.lines.push_back("it ended early: " + training.early_end);
   if (!training.epochs.empty()) {
     const auto [base, changed] = training.epochs.back().test_accuracy;
-    panel.lines.push_back(
-        fmt::format("test accuracy: {} in base, {} in new", percent(base), percent(changed)));
+    panel.lines.push_back(fmt::format("test accuracy: {} in base, {} in new", format_share(base),
+                                      format_share(changed)));
   }
   panel.lines.push_back(fmt::format("{} on {}: {} of {} images, seed {}", training.network,
                                     training.data, counted(training.steps.size(), "step"),
@@ -119,17 +65,17 @@ Panel learning_panel(const RunRecord& run, const Training& training, bool detail
   Plot plot{"step", "loss", "", true};
   if (training.parting_step)
     plot.marks = {{static_cast<double>(*training.parting_step), "they part"}};
-  panel.plots.push_back(plot_steps(training, plot, side_names(run),
+  panel.plots.push_back(plot_steps(training.steps, 0, plot, side_names(run),
                                    [](auto& step, Side side) { return step.loss[side]; }));
   plot.y_label = "difference of the losses, as a part of base's";
   if (std::any_of(training.steps.begin(), training.steps.end(),
                   [](auto& step) { return loss_difference(step) > 0; })) {
-    panel.plots.push_back(plot_steps(training, plot, {"difference"}, [](auto& step, Side /*side*/) {
-      return loss_difference(step);
-    }));
+    panel.plots.push_back(
+        plot_steps(training.steps, 0, plot, {"difference"},
+                   [](auto& step, Side /*side*/) { return loss_difference(step); }));
   }
   plot = {"step", "error: the part of the batch that is misclassified", "%"};
-  panel.plots.push_back(plot_steps(training, plot, side_names(run),
+  panel.plots.push_back(plot_steps(training.steps, 0, plot, side_names(run),
                                    [](auto& step, Side side) { return step.error[side]; }));
   return panel;
 }
@@ -151,7 +97,7 @@ Panel time_panel(const Comparison& comparison, const Training& training) {
   for (const RowResult& row : comparison.rows) {
     if (row.op == kStepOperator) panel.lines.push_back(describe_step_row(row));
   }
-  const auto [base_ns, new_ns] = steady_step_ns(training);
+  const auto [base_ns, new_ns] = mean_ns(training.steps, training.steady);
   const auto epoch_steps = static_cast<double>(training.steps_per_epoch);
   panel.lines.push_back(fmt::format(
       "in training, steps {}-{} ({}) averaged {} -> {}, {}; at that pace an epoch takes {} -> {}",
@@ -161,16 +107,16 @@ Panel time_panel(const Comparison& comparison, const Training& training) {
       format_time(epoch_steps * base_ns), format_time(epoch_steps * new_ns)));
   std::size_t first = 0;
   for (const auto& [steps, accuracy] : training.epochs) {
-    const auto [base_total, new_total] = total_ns(training, {first, first + steps - 1});
+    const auto [base_total, new_total] = total_ns(training.steps, {first, first + steps - 1});
     panel.table.push_back({std::to_string(panel.table.size()), std::to_string(steps),
                            format_time(base_total), format_time(new_total),
-                           format_speed_change(new_total / base_total), percent(accuracy[kBase]),
-                           percent(accuracy[kNew])});
+                           format_speed_change(new_total / base_total),
+                           format_share(accuracy[kBase]), format_share(accuracy[kNew])});
     first += steps;
   }
   Plot plot{"step", "time of a step", "ns", true};
   plot.marks = {{static_cast<double>(training.steady.first), "steady from here"}};
-  panel.plots = {plot_steps(training, plot, side_names(comparison.run),
+  panel.plots = {plot_steps(training.steps, 0, plot, side_names(comparison.run),
                             [](auto& step, Side side) { return step.time_ns[side]; })};
   return panel;
 }
@@ -201,7 +147,7 @@ std::string digits_text(const CallProbe& probe) {
 Panel operators_panel(const Comparison& comparison, const Training& training) {
   Panel panel{
       "By operator", {}, {{"layer", "operator", "agree", "base", "new", "of the step", ""}}, 2};
-  const double step_ns = steady_step_ns(training)[kBase];
+  const double step_ns = mean_ns(training.steps, training.steady)[kBase];
   const auto effect = [&](const TrainingCall& call) {
     return (call.steady_ns[kNew] - call.steady_ns[kBase]) / step_ns;
   };

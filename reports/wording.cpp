@@ -55,7 +55,7 @@ std::string format_rate_number(double rate) {
 }
 
 std::string format_rate(const RowResult& row, const std::optional<double>& call_ns) {
-  if (!call_ns) return "";
+  if (!call_ns || row.bytes == 0) return "";
   return is_arithmetic(row.flops, row.bytes) ? format_rate_number(row.flops / *call_ns) + " GFLOP/s"
                                              : format_rate_number(row.bytes / *call_ns) + " GB/s";
 }
@@ -83,8 +83,8 @@ std::string describe_agreements(const RowResult& row) {
 }
 
 std::string inputs_of(const RowResult& row) {
-  const auto colon = row.case_text.find(':');
-  return colon == std::string::npos ? "" : join(split(row.case_text.substr(colon + 1), ','), " ");
+  if (!row.case_text.starts_with(row.op + ":")) return "";
+  return join(split_outside_brackets(row.case_text.substr(row.op.size() + 1)), " ");
 }
 
 std::string row_name(const std::string& case_text, Pass pass) {
@@ -129,13 +129,31 @@ std::string build_label(const RunRecord& run, std::size_t side) {
   return traits.empty() ? build.name : build.name + " (" + join(traits, ", ") + ")";
 }
 
+bool is_unpaired(const RunRecord& run) {
+  return run.verb == "import" ||
+         std::any_of(run.builds.begin(), run.builds.end(), [](const BuildRecord& build) {
+           return lower_case(build.name).starts_with("file:");
+         });
+}
+
 std::string conditions_line(const RunRecord& run) {
+  if (is_unpaired(run)) {
+    return (run.verb == "import" ? "imported from " + run.builds.front().backend
+                                 : "against saved results") +
+           (run.builds.size() > 1 ? ", unpaired" : "") +
+           (run.machine.cpu.empty() ? "" : ", " + run.machine.cpu);
+  }
   const int base_threads = run.builds.front().threads;
   const int new_threads = run.builds.back().threads;
   std::vector<std::string> parts = {
       run.machine.cpu, base_threads == new_threads
                            ? counted(base_threads, "thread")
                            : fmt::format("{} -> {} threads", base_threads, new_threads)};
+  if (run.plan && run.plan->shards > 1) {
+    parts.push_back(run.plan->shard == 0
+                        ? fmt::format("merged from {} shards", run.plan->shards)
+                        : fmt::format("shard {}/{}", run.plan->shard, run.plan->shards));
+  }
   if (run.verb == "check") return join(parts, ", ");
   parts.push_back("threshold " + format_percentage(run.threshold));
   if (run.cache_mode != "warm") parts.push_back(run.cache_mode + " caches");
@@ -149,7 +167,7 @@ std::string conditions_line(const RunRecord& run) {
 
 std::vector<std::string> warnings_of(const RunRecord& run) {
   std::vector<std::string> warnings = run.warnings;
-  if (run.state == RunState::interrupted) {
+  if (run.state == RunState::interrupted && (!run.plan || run.plan->shard > 0)) {
     warnings.emplace_back("the run was interrupted; this is what was known by then");
   } else if (run.state == RunState::running) {
     warnings.emplace_back("the run is still going, or was killed; this is what is known so far");
@@ -169,7 +187,9 @@ std::string reason_of(const RunRecord& run, const RowResult& row) {
   for (const Side side : kSides) {
     const SideResult& result = row.sides[side];
     if (!result.status || result.status == Status::ok) continue;
-    reasons.push_back(name_of(side) + " " + name_of(*result.status) + ": " + result.reason);
+    const bool says_it_all = is_unpaired(run) && result.status == Status::unsupported;
+    reasons.push_back(name_of(side) + " " + (says_it_all ? "" : name_of(*result.status) + ": ") +
+                      result.reason);
   }
   return join(reasons, "; ");
 }

@@ -53,6 +53,9 @@ std::string clipped(const std::string& text, std::size_t most_bytes);
 // The name, with the version, device and variables where they tell the sides apart.
 std::string build_label(const RunRecord& run, std::size_t side);
 
+// Its times are from a file, on one side at least.
+bool is_unpaired(const RunRecord& run);
+
 // "AMD EPYC, 2 threads, threshold 3%"
 std::string conditions_line(const RunRecord& run);
 

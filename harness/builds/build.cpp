@@ -77,6 +77,8 @@ BuildSpec read_spec(const std::string& text, const std::vector<NamedBuild>& name
   const std::string name = text.substr(0, text.find_first_of("@:"));
   if (const NamedBuild* entry = find_named_build(named, name))
     return read_named(*entry, text.substr(name.size()));
+  if (equal_ignoring_case(name, "file"))
+    throw InputError("saved results cannot run, and prove nothing; only compare takes them");
   BuildSpec spec = read_form(text, named);
   if (!spec.typed_path.empty()) set_path(spec, spec.typed_path);
   return spec;

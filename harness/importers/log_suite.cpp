@@ -7,6 +7,7 @@
 #include <set>
 
 #include "harness/importers/primitive_case.hpp"
+#include "harness/importers/sheet.hpp"
 #include "harness/model/units.hpp"
 #include "operators/core/enum_names.hpp"
 #include "operators/core/error.hpp"
@@ -14,9 +15,6 @@
 
 namespace opdiff {
 namespace {
-
-constexpr std::size_t kLongestLog = 1'000'000'000;
-constexpr std::size_t kLongestLine = 20'000;
 
 struct Tally {
   std::size_t calls = 0;
@@ -42,28 +40,23 @@ std::string identity_of(const ExecutedPrimitive& executed) {
               ",");
 }
 
-Log read_log(const Path& path) {
-  const std::string text = read_text_file(path, kLongestLog);
+Log read_log(const std::string& text) {
   Log log;
   std::map<std::string, std::size_t> indices;
-  std::size_t number = 0;
-  for (std::size_t start = 0, end = 0; start < text.size(); start = end + 1) {
-    end = std::min(text.find('\n', start), text.size());
-    ++number;
-    const std::string line = text.substr(start, std::min(end - start, kLongestLine));
-    if (line.find(",exec,") == std::string::npos) continue;
+  for_each_line(text, [&](std::size_t number, const std::string& line) {
+    if (line.find(",exec,") == std::string::npos) return;
     const std::optional<ExecutedPrimitive> executed = parse_verbose_line(line);
     if (!executed) {
       const bool is_graph = line.find(",graph,") != std::string::npos;
       log.remarks[is_graph ? "not mapped: partitions of the graph API"
                            : "not mapped: lines that are cut short"]
           .add({1, 0, number});
-      continue;
+      return;
     }
     const auto [found, is_new] = indices.emplace(identity_of(*executed), log.primitives.size());
     if (is_new) log.primitives.emplace_back(*executed, Tally());
     log.primitives[found->second].second.add({1, executed->time_ms, number});
-  }
+  });
   return log;
 }
 
@@ -99,8 +92,13 @@ std::vector<std::string> remark_lines(const std::map<std::string, Tally>& remark
 
 }  // namespace
 
-LogSuite suite_from_log(const Path& path) {
-  Log log = read_log(path);
+bool is_verbose_log(const std::string& text) {
+  return text.find("_verbose,") != std::string::npos && text.find("\nperf,") == std::string::npos &&
+         text.find("\"benchmarks\"") == std::string::npos;
+}
+
+LogSuite suite_from_log(const Path& path, const std::string& text) {
+  Log log = read_log(text);
   if (log.primitives.empty()) {
     throw InputError(
         path.string() +

@@ -9,6 +9,10 @@
 
 namespace opdiff {
 
+constexpr std::size_t kLongestLog = 1'000'000'000;
+
+bool is_verbose_log(const std::string& text);
+
 struct LogSuite {
   std::string yaml;
   std::string summary;
@@ -16,6 +20,6 @@ struct LogSuite {
 };
 
 // Throws InputError, also if no call can be mapped.
-LogSuite suite_from_log(const Path& path);
+LogSuite suite_from_log(const Path& path, const std::string& text);
 
 }  // namespace opdiff

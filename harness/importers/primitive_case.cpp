@@ -23,24 +23,6 @@ std::string flag(bool value) {
   return value ? "true" : "false";
 }
 
-// "mb2_ic16oc16_ih7oh7kh5sh1dh0ph2"
-Sizes sizes_in(const std::string& problem) {
-  Sizes sizes;
-  for (std::size_t at = 0; at < problem.size();) {
-    const std::size_t digits = problem.find_first_of("-0123456789", at);
-    if (digits == std::string::npos) refuse_problem();
-    const std::size_t end =
-        std::min(problem.find_first_not_of("0123456789", digits + 1), problem.size());
-    const std::size_t start = problem[at] == '_' ? at + 1 : at;
-    const auto size = parse_integer(problem.substr(digits, end - digits));
-    if (!size || std::abs(*size) > kLargestSize) refuse_problem();
-    sizes[problem.substr(start, digits - start)] = *size;
-    at = end;
-  }
-  if (!sizes.contains("mb") || !sizes.contains("ic")) refuse_problem();
-  return sizes;
-}
-
 Shape data_shape(Sizes& sizes) {
   Shape data = {sizes["mb"], sizes["ic"]};
   for (const char* name : {"id", "ih", "iw"}) {
@@ -94,7 +76,7 @@ std::string lacks_bias(const ExecutedPrimitive& executed) {
 }
 
 CaseRequest convolution(const ExecutedPrimitive& executed, Differences& differences) {
-  Sizes sizes = sizes_in(executed.problem);
+  Sizes sizes = problem_sizes(executed.problem);
   NamedTexts params = window_params(sizes, true, differences);
   params.insert(params.end(), {{"num_filter", std::to_string(sizes["oc"])},
                                {"num_group", std::to_string(std::max<std::int64_t>(1, sizes["g"]))},
@@ -103,7 +85,7 @@ CaseRequest convolution(const ExecutedPrimitive& executed, Differences& differen
 }
 
 CaseRequest pooling(const ExecutedPrimitive& executed, Differences& differences) {
-  Sizes sizes = sizes_in(executed.problem);
+  Sizes sizes = problem_sizes(executed.problem);
   NamedTexts params = window_params(sizes, false, differences);
   const std::string algorithm = algorithm_of(executed);
   params.insert(params.end(),
@@ -113,7 +95,7 @@ CaseRequest pooling(const ExecutedPrimitive& executed, Differences& differences)
 }
 
 CaseRequest inner_product(const ExecutedPrimitive& executed, Differences& /*differences*/) {
-  Sizes sizes = sizes_in(executed.problem);
+  Sizes sizes = problem_sizes(executed.problem);
   return {"FullyConnected",
           {{"data", format_shape(data_shape(sizes))},
            {"num_hidden", std::to_string(sizes["oc"])},
@@ -121,7 +103,7 @@ CaseRequest inner_product(const ExecutedPrimitive& executed, Differences& /*diff
 }
 
 CaseRequest batch_normalization(const ExecutedPrimitive& executed, Differences& differences) {
-  Sizes sizes = sizes_in(executed.problem);
+  Sizes sizes = problem_sizes(executed.problem);
   const std::string flags = value_of(executed.auxiliary, {"flags"});
   const auto has = [&](const char* letters) {
     return flags.find_first_of(letters) != std::string::npos;
@@ -231,6 +213,23 @@ void add_axes(const ExecutedPrimitive& executed, CaseRequest& request) {
 }
 
 }  // namespace
+
+Sizes problem_sizes(const std::string& problem) {
+  Sizes sizes;
+  for (std::size_t at = 0; at < problem.size();) {
+    const std::size_t digits = problem.find_first_of("-0123456789", at);
+    if (digits == std::string::npos) refuse_problem();
+    const std::size_t end =
+        std::min(problem.find_first_not_of("0123456789", digits + 1), problem.size());
+    const std::size_t start = problem[at] == '_' ? at + 1 : at;
+    const auto size = parse_integer(problem.substr(digits, end - digits));
+    if (!size || std::abs(*size) > kLargestSize) refuse_problem();
+    sizes[problem.substr(start, digits - start)] = *size;
+    at = end;
+  }
+  if (!sizes.contains("ic")) refuse_problem();
+  return sizes;
+}
 
 MappedPrimitive map_primitive(const ExecutedPrimitive& executed) {
   static const std::map<std::string, CaseRequest (*)(const ExecutedPrimitive&, Differences&)>

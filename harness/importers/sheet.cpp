@@ -10,6 +10,7 @@ namespace opdiff {
 namespace {
 
 constexpr std::size_t kMostCells = 2'000'000;
+constexpr std::size_t kLongestLine = 20'000;
 constexpr std::size_t kSampledLines = 200;
 constexpr char kNoSeparator = '\n';
 constexpr std::string_view kDigits = "0123456789";
@@ -18,13 +19,6 @@ struct RawLine {
   std::size_t number = 0;
   std::string_view text;
 };
-
-std::optional<double> nanoseconds_in(const std::string& unit) {
-  static const std::map<std::string, double> units = {
-      {"ns", 1}, {"us", 1e3}, {"\u00B5s", 1e3}, {"\u03BCs", 1e3}, {"ms", 1e6}, {"s", 1e9}};
-  const auto found = units.find(unit);
-  return found == units.end() ? std::nullopt : std::optional(found->second);
-}
 
 void erase_all(std::string& text, std::string_view part) {
   std::string rest;
@@ -157,8 +151,28 @@ std::optional<double> number_in(const Sheet& sheet, const std::string& cell) {
 
 }  // namespace
 
+std::optional<double> nanoseconds_in(const std::string& unit) {
+  static const std::map<std::string, double> units = {
+      {"ns", 1}, {"us", 1e3}, {"\u00B5s", 1e3}, {"\u03BCs", 1e3}, {"ms", 1e6}, {"s", 1e9}};
+  const auto found = units.find(unit);
+  return found == units.end() ? std::nullopt : std::optional(found->second);
+}
+
+void for_each_line(const std::string& text,
+                   const std::function<void(std::size_t, const std::string&)>& visit) {
+  std::size_t number = 0;
+  for (std::size_t start = 0, end = 0; start < text.size(); start = end + 1) {
+    end = std::min(text.find('\n', start), text.size());
+    visit(++number, std::string(trim(std::string_view(text).substr(
+                        start, std::min(end - start, kLongestLine)))));
+  }
+}
+
 Sheet read_sheet(const Path& path) {
-  const std::string text = read_text_file(path, kLongestSheet);
+  return parse_sheet(path, read_text_file(path, kLongestSheet));
+}
+
+Sheet parse_sheet(const Path& path, const std::string& text) {
   const std::vector<RawLine> lines = lines_of(path, text);
   const char separator = separator_of(lines);
   Sheet sheet;

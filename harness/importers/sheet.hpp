@@ -2,6 +2,7 @@
 
 // A table of text as a spreadsheet or a script saves it.
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -11,6 +12,10 @@
 namespace opdiff {
 
 constexpr std::size_t kLongestSheet = 20'000'000;
+
+// Lines count from 1, and come trimmed, and cut after 20,000 bytes.
+void for_each_line(const std::string& text,
+                   const std::function<void(std::size_t, const std::string&)>& visit);
 
 struct SheetLine {
   std::size_t number = 0;  // in the file, from 1
@@ -25,6 +30,10 @@ struct Sheet {
 // Cells may be separated by commas, semicolons, tabs, bars or spaces, and may be quoted. Throws
 // InputError.
 Sheet read_sheet(const Path& path);
+Sheet parse_sheet(const Path& path, const std::string& text);
+
+// Of ns, us, ms or s.
+std::optional<double> nanoseconds_in(const std::string& unit);
 
 struct Quantity {
   double number = 0;

@@ -232,6 +232,7 @@ void inspect_rows(Rig& rig, std::vector<RowState>& states,
                   const std::function<void(std::size_t)>& on_inspected) {
   Sides<KeptWorker> kept;
   for (std::size_t index = 0; index < states.size(); ++index) {
+    if (states[index].result.rounds > 0) continue;  // of a run that is resumed
     const Row& row = states[index].row;
     show_progress(fmt::format("checking accuracy, row {} of {}: {} {}", index + 1, states.size(),
                               name_of(row.signature.pass), row.case_text));

@@ -53,11 +53,13 @@ enum class NoteKind {
   disturbed,
   printed,
   undecided,
+  unpaired,
+  foreign,
 };
 inline std::vector<std::string> names_of(NoteKind /*tag*/) {
   return {"weak_check",  "kernel_changed", "reference_kernel", "first_call_grew", "memory_grew",
           "lost_digits", "intermittent",   "two_modes",        "drifted",         "failed_rounds",
-          "disturbed",   "printed",        "undecided"};
+          "disturbed",   "printed",        "undecided",        "unpaired",        "foreign"};
 }
 
 // Starts the weak_check note of an operator that only a worker knows.
@@ -139,6 +141,13 @@ inline bool is_broken(const RowResult& row) {
   return is_broken(row.sides[kBase].status, row.sides[kNew].status);
 }
 
+inline bool has_note(const RowResult& row, NoteKind kind) {
+  for (const Note& note : row.notes) {
+    if (note.kind == kind) return true;
+  }
+  return false;
+}
+
 // Proven to be no slower than the threshold allows, whether or not it is the same or faster.
 inline bool is_cleared(const RowResult& row) {
   return row.ratio_high && *row.ratio_high < 1 + row.threshold;
@@ -162,6 +171,18 @@ struct MachineRecord {
   int cpus = 0;
   std::int64_t memory_bytes = 0;
   NamedTexts conditions;
+};
+
+// What another run must share with this one, to continue it or to be another of its shards.
+struct RunPlan {
+  std::string rows_hash;                // of the whole suite's rows, and of how they are timed
+  std::vector<std::string> identities;  // of the builds
+  std::int64_t shard = 1;               // from 1; 0 in a run that was merged from shards
+  std::int64_t shards = 1;
+  std::vector<std::int64_t> positions = {};  // of a shard's rows in the whole suite
+  bool has_whole_suites = true;
+  std::optional<Night> night = {};  // that the shards are of
+  std::string sources = {};         // tells apart the merges of different shards
 };
 
 // A run that was killed stays `running`.
@@ -188,6 +209,7 @@ struct RunRecord {
   std::vector<std::string> warnings;
   MachineRecord machine;
   std::vector<BuildRecord> builds;  // base, then new if there is one
+  std::optional<RunPlan> plan;
 };
 
 struct Comparison {
@@ -195,6 +217,7 @@ struct Comparison {
   std::vector<RowResult> rows;  // in the suite's order
   std::optional<Conclusion> conclusion = {};
   std::optional<Training> training = {};
+  std::optional<StepLog> step_log = {};
 };
 
 inline RowKey key_of(const RunRecord& run, const RowResult& row) {

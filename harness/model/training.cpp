@@ -4,18 +4,18 @@
 
 namespace opdiff {
 
-std::array<double, 2> total_ns(const Training& training, StepRange range) {
+std::array<double, 2> total_ns(const std::vector<TrainingStep>& steps, StepRange range) {
   std::array<double, 2> total{};
   for (std::size_t step = range.first; step <= range.last; ++step) {
     for (std::size_t side = 0; side < total.size(); ++side)
-      total[side] += training.steps.at(step).time_ns[side];
+      total[side] += steps.at(step).time_ns[side];
   }
   return total;
 }
 
-std::array<double, 2> steady_step_ns(const Training& training) {
-  const auto [base_ns, new_ns] = total_ns(training, training.steady);
-  const auto count = static_cast<double>(training.steady.last - training.steady.first + 1);
+std::array<double, 2> mean_ns(const std::vector<TrainingStep>& steps, StepRange range) {
+  const auto [base_ns, new_ns] = total_ns(steps, range);
+  const auto count = static_cast<double>(range.last - range.first + 1);
   return {base_ns / count, new_ns / count};
 }
 

@@ -63,8 +63,17 @@ struct Training {
   std::vector<TrainingCall> calls = {};  // of one step, in order
 };
 
-std::array<double, 2> total_ns(const Training& training, StepRange range);
-std::array<double, 2> steady_step_ns(const Training& training);
+// Steps that another program logged. What it did not log is NaN.
+struct StepLog {
+  std::string word = "step";  // or epoch
+  std::size_t first_number = 0;
+  std::vector<TrainingStep> steps = {};
+  StepRange steady = {};
+  bool steady_was_given = false;
+};
+
+std::array<double, 2> total_ns(const std::vector<TrainingStep>& steps, StepRange range);
+std::array<double, 2> mean_ns(const std::vector<TrainingStep>& steps, StepRange range);
 
 bool have_parted(const TrainingStep& step);
 

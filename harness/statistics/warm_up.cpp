@@ -1,6 +1,7 @@
 #include "harness/statistics/warm_up.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "harness/model/comparison.hpp"
 #include "harness/statistics/sign_test.hpp"
@@ -36,6 +37,7 @@ StepRange steady_steps(const std::vector<TrainingStep>& steps) {
   const std::size_t half = steps.size() / 2;
   std::size_t warm_up = std::min<std::size_t>(1, half);
   for (const Side side : kSides) {
+    if (std::isnan(steps[0].time_ns[side])) continue;
     const double limit_ns = kSettledFactor * median_ns(steps, side, half, steps.size());
     std::size_t step = 0;
     while (step < half && std::max(steps[step].time_ns[side],

@@ -36,17 +36,30 @@ void save_conclusion(Database& database, std::int64_t run_id, const Conclusion& 
                                                {"after_revision", finding.after},
                                                {"remark", finding.remark}});
     }
-    if (!conclusion.night) return;
-    const Night& night = *conclusion.night;
-    database.insert("INSERT INTO nights", {{"run_id", run_id},
-                                           {"series", night.series},
-                                           {"revision", night.revision},
-                                           {"date", night.date},
-                                           {"anchor_label", night.anchor_label},
-                                           {"anchor_was_moved", night.anchor_was_moved ? 1 : 0},
-                                           {"anchor_identity", night.anchor_identity},
-                                           {"new_identity", night.new_identity}});
+    if (conclusion.night)
+      database.insert("INSERT INTO nights", with_night({{"run_id", run_id}}, *conclusion.night));
   });
+}
+
+void drop_conclusion(Database& database, std::int64_t run_id) {
+  database.write_transaction([&] {
+    if (database.query_integer("SELECT 1 FROM nights WHERE run_id = ?", {run_id}))
+      throw InputError("run " + std::to_string(run_id) +
+                       " is a finished night of its series; measure another");
+    database.execute("DELETE FROM findings WHERE run_id = ?", {run_id});
+    database.execute("DELETE FROM conclusions WHERE run_id = ?", {run_id});
+  });
+}
+
+SqlColumns with_night(SqlColumns columns, const Night& night) {
+  columns.insert(columns.end(), {{"series", night.series},
+                                 {"revision", night.revision},
+                                 {"date", night.date},
+                                 {"anchor_label", night.anchor_label},
+                                 {"anchor_was_moved", night.anchor_was_moved ? 1 : 0},
+                                 {"anchor_identity", night.anchor_identity},
+                                 {"new_identity", night.new_identity}});
+  return columns;
 }
 
 std::optional<Conclusion> load_conclusion(Database& database, std::int64_t run_id) {

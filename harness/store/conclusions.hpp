@@ -11,7 +11,11 @@ namespace opdiff {
 void save_conclusion(Database& database, std::int64_t run_id, const Conclusion& conclusion);
 std::optional<Conclusion> load_conclusion(Database& database, std::int64_t run_id);
 
-// From a query of the table `nights`.
+// For a run that goes on. Throws InputError if it is a night of a series.
+void drop_conclusion(Database& database, std::int64_t run_id);
+
+// As the tables `nights` and `plans` have it.
+SqlColumns with_night(SqlColumns columns, const Night& night);
 Night night_from(const SqlRow& row);
 
 }  // namespace opdiff

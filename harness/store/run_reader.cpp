@@ -99,12 +99,25 @@ RowResult result_from(const RunRecord& run, const SqlRow& row) {
   return result;
 }
 
+RunPlan plan_from(const SqlRow& row) {
+  return {row.text("rows_hash"),
+          list_from_column(row.text("identities")),
+          row.integer("shard"),
+          row.integer("shards"),
+          integers_from_column(row.text("positions")),
+          row.integer("has_whole_suites") != 0,
+          row.text("series").empty() ? std::nullopt : std::optional(night_from(row)),
+          row.text("sources")};
+}
+
 RunRecord load_run(Database& database, std::int64_t run_id) {
   RunRecord run;
   database.query("SELECT * FROM runs JOIN machines ON run_id = id WHERE id = ?", {run_id},
                  [&](const SqlRow& row) { run = run_from(row); });
   database.query("SELECT * FROM builds WHERE run_id = ? ORDER BY side LIMIT 2", {run_id},
                  [&](const SqlRow& row) { run.builds.push_back(build_from(row)); });
+  database.query("SELECT * FROM plans WHERE run_id = ?", {run_id},
+                 [&](const SqlRow& row) { run.plan = plan_from(row); });
   if (run.builds.empty()) {
     throw InputError("run " + std::to_string(run_id) + " of " + database.path().string() +
                      " has lost its builds; restore the database from a copy");
@@ -141,8 +154,17 @@ Comparison load_comparison(Database& database, std::int64_t run_id) {
         [&](const SqlRow& row) { comparison.rows.push_back(result_from(comparison.run, row)); });
     comparison.conclusion = load_conclusion(database, run_id);
     comparison.training = load_training(database, run_id);
+    comparison.step_log = load_step_log(database, run_id);
   });
   return comparison;
+}
+
+std::vector<RunRecord> planned_runs(Database& database) {
+  std::vector<RunRecord> runs;
+  database.query("SELECT run_id FROM plans ORDER BY run_id DESC", {}, [&](const SqlRow& row) {
+    runs.push_back(load_run(database, row.integer("run_id")));
+  });
+  return runs;
 }
 
 std::vector<RunListing> list_runs(Database& database) {

@@ -13,6 +13,9 @@ std::int64_t find_run(Database& database, const std::string& reference);
 
 Comparison load_comparison(Database& database, std::int64_t run_id);
 
+// Those that have a plan, the latest first.
+std::vector<RunRecord> planned_runs(Database& database);
+
 struct RunListing {
   RunRecord run;
   std::vector<std::pair<Verdict, std::size_t>> verdict_counts;  // worst first

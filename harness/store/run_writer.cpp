@@ -4,6 +4,7 @@
 
 #include <random>
 
+#include "harness/store/conclusions.hpp"
 #include "harness/store/json_columns.hpp"
 #include "harness/store/row_keys.hpp"
 #include "operators/core/enum_names.hpp"
@@ -25,6 +26,18 @@ std::string random_uuid() {
   const auto bits = [&](unsigned count) { return device() >> (32 - count); };
   return fmt::format("{:08x}-{:04x}-4{:03x}-{:04x}-{:04x}{:08x}", bits(32), bits(16), bits(12),
                      0x8000U | bits(14), bits(16), bits(32));
+}
+
+void insert_plan(Database& database, std::int64_t run_id, const RunPlan& plan) {
+  const SqlColumns columns = {{"run_id", run_id},
+                              {"rows_hash", plan.rows_hash},
+                              {"identities", to_json_column(plan.identities)},
+                              {"shard", plan.shard},
+                              {"shards", plan.shards},
+                              {"positions", to_json_column(plan.positions)},
+                              {"has_whole_suites", plan.has_whole_suites ? 1 : 0},
+                              {"sources", plan.sources}};
+  database.insert("INSERT INTO plans", plan.night ? with_night(columns, *plan.night) : columns);
 }
 
 std::int64_t insert_run(Database& database, const RunRecord& run) {
@@ -56,6 +69,7 @@ std::int64_t insert_run(Database& database, const RunRecord& run) {
                                            {"details", to_json_column(build.details)},
                                            {"file_hashes", to_json_column(build.file_hashes)}});
   }
+  if (run.plan) insert_plan(database, id, *run.plan);
   return id;
 }
 
@@ -68,9 +82,9 @@ RunWriter::RunWriter(Database& database, RunRecord& run, const std::vector<RowRe
   if (database_.try_script("PRAGMA journal_mode = WAL")) {
     database_.execute_script("PRAGMA synchronous = NORMAL");
   }
-  run.uuid = random_uuid();
+  if (run.id == 0) run.uuid = random_uuid();
   database_.write_transaction([&] {
-    run.id = run_id_ = insert_run(database_, run);
+    run.id = run_id_ = run.id == 0 ? insert_run(database_, run) : run.id;
     write_progress(run);
     for (const RowResult& row : rows) {
       row_ids_.push_back(row_id_of(database_, key_of(run, row)));
@@ -152,11 +166,14 @@ void RunWriter::write_result(const Update& update) {
   database_.insert("REPLACE INTO results", columns);
 
   if (update.round == nullptr) return;
-  const RoundSample& round = *update.round;
+  write_round(update.position, row.rounds, *update.round);
+}
+
+void RunWriter::write_round(std::size_t position, int number, const RoundSample& round) {
   database_.insert("INSERT INTO rounds",
                    {{"run_id", run_id_},
-                    {"row_id", row_id},
-                    {"round", row.rounds},
+                    {"row_id", row_ids_.at(position)},
+                    {"round", number},
                     {"batch_order", round.order},
                     {"base_calls", round.calls[kBase]},
                     {"new_calls", round.calls[kNew]},

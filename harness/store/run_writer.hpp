@@ -10,7 +10,7 @@ namespace opdiff {
 // Stores a run as it goes, so that a kill at any moment loses at most the round under way.
 class RunWriter {
  public:
-  // Stores the run and every row, and gives the run its number and UUID.
+  // Stores the run and every row, and gives the run its number and UUID, unless it has them.
   RunWriter(Database& database, RunRecord& run, const std::vector<RowResult>& rows);
   RunWriter(const RunWriter&) = delete;
   RunWriter& operator=(const RunWriter&) = delete;
@@ -24,6 +24,9 @@ class RunWriter {
 
   // In one transaction.
   void save(const RunRecord& run, const std::vector<Update>& updates);
+
+  // Within the caller's transaction.
+  void write_round(std::size_t position, int number, const RoundSample& round);
 
  private:
   void write_progress(const RunRecord& run);

@@ -21,6 +21,8 @@ RoundSample sample_from(const SqlRow& row) {
   sample.failure = row.text("failure");
   if (const std::string side = row.text("failed_side"); !side.empty())
     sample.failed_side = parse_name<Side>(side, "side");
+  if (!sample.failed_side && sample.batches_ns[kBase].empty())
+    throw InputError("a stored round has no times; restore the database from a copy");
   return sample;
 }
 
@@ -39,7 +41,7 @@ void read_samples(Database& database, std::int64_t run_id, const SampleVisitor& 
 void load_round_times(Database& database, Comparison& comparison) {
   read_samples(database, comparison.run.id,
                [&](std::size_t position, int /*round*/, const RoundSample& sample) {
-                 if (sample.batches_ns[kBase].empty() || sample.batches_ns[kNew].empty()) return;
+                 if (sample.batches_ns[kBase].empty()) return;
                  const auto observation = observe(sample);
                  if (!observation) return;
                  comparison.rows.at(position).round_times.push_back(

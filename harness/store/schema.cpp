@@ -167,6 +167,30 @@ CREATE TABLE nights (
 );
 CREATE INDEX nights_by_series ON nights (series, date, run_id);
 
+-- What lets a run be resumed, or merged with its other shards.
+CREATE TABLE plans (
+  run_id INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
+  rows_hash TEXT NOT NULL,
+  identities TEXT NOT NULL,  -- JSON list
+  shard INTEGER NOT NULL,
+  shards INTEGER NOT NULL,
+  positions TEXT NOT NULL,   -- JSON list
+  has_whole_suites INTEGER NOT NULL,
+  sources TEXT NOT NULL,
+  series TEXT, revision TEXT, date TEXT, anchor_label TEXT, anchor_was_moved INTEGER,
+  anchor_identity TEXT, new_identity TEXT
+);
+
+-- An imported log, whose steps are in training_steps.
+CREATE TABLE step_logs (
+  run_id INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
+  word TEXT NOT NULL,
+  first_number INTEGER NOT NULL,
+  steady_first INTEGER NOT NULL,
+  steady_last INTEGER NOT NULL,
+  steady_was_given INTEGER NOT NULL
+);
+
 CREATE TABLE trainings (
   run_id INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
   network TEXT NOT NULL,

@@ -43,12 +43,30 @@ void save_call(Database& database, const SqlColumns& key, const TrainingCall& ca
   }
 }
 
+void save_steps(Database& database, std::int64_t run_id, const std::vector<TrainingStep>& steps) {
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    const auto& [loss, error, time_ns] = steps[i];
+    database.insert("INSERT INTO training_steps",
+                    with_sides<double>({{"run_id", run_id}, {"step", count_value(i)}},
+                                       {{"loss", loss}, {"error", error}, {"ns", time_ns}}));
+  }
+}
+
+std::vector<TrainingStep> load_steps(Database& database, std::int64_t run_id, StepRange steady) {
+  std::vector<TrainingStep> steps;
+  database.query(
+      "SELECT * FROM training_steps WHERE run_id = ? ORDER BY step", {run_id},
+      [&](const SqlRow& row) {
+        steps.push_back({sides_from(row, "loss"), sides_from(row, "error"), sides_from(row, "ns")});
+      });
+  if (steady.first > steady.last || steady.last >= steps.size())
+    throw InputError("run " + std::to_string(run_id) +
+                     " has lost steps; restore the database from a copy");
+  return steps;
+}
+
 void load_details(Database& database, std::int64_t run_id, Training& training) {
-  database.query("SELECT * FROM training_steps WHERE run_id = ? ORDER BY step", {run_id},
-                 [&](const SqlRow& row) {
-                   training.steps.push_back(
-                       {sides_from(row, "loss"), sides_from(row, "error"), sides_from(row, "ns")});
-                 });
+  training.steps = load_steps(database, run_id, training.steady);
   database.query(
       "SELECT * FROM training_epochs WHERE run_id = ? ORDER BY epoch", {run_id},
       [&](const SqlRow& row) {
@@ -85,12 +103,7 @@ void save_training(Database& database, std::int64_t run_id, const Training& trai
          {"steady_was_given", training.steady_was_given ? 1 : 0},
          {"parting_step", training.parting_step ? count_value(*training.parting_step) : SqlValue()},
          {"early_end", training.early_end}});
-    for (std::size_t i = 0; i < training.steps.size(); ++i) {
-      const auto& [loss, error, time_ns] = training.steps[i];
-      database.insert("INSERT INTO training_steps",
-                      with_sides<double>({{"run_id", run_id}, {"step", count_value(i)}},
-                                         {{"loss", loss}, {"error", error}, {"ns", time_ns}}));
-    }
+    save_steps(database, run_id, training.steps);
     for (std::size_t i = 0; i < training.epochs.size(); ++i) {
       const auto& [steps, accuracy] = training.epochs[i];
       database.insert(
@@ -102,6 +115,29 @@ void save_training(Database& database, std::int64_t run_id, const Training& trai
     for (std::size_t i = 0; i < training.calls.size(); ++i)
       save_call(database, {{"run_id", run_id}, {"position", count_value(i)}}, training.calls[i]);
   });
+}
+
+void save_step_log(Database& database, std::int64_t run_id, const StepLog& log) {
+  database.write_transaction([&] {
+    database.insert("INSERT INTO step_logs", {{"run_id", run_id},
+                                              {"word", log.word},
+                                              {"first_number", count_value(log.first_number)},
+                                              {"steady_first", count_value(log.steady.first)},
+                                              {"steady_last", count_value(log.steady.last)},
+                                              {"steady_was_given", log.steady_was_given ? 1 : 0}});
+    save_steps(database, run_id, log.steps);
+  });
+}
+
+std::optional<StepLog> load_step_log(Database& database, std::int64_t run_id) {
+  std::optional<StepLog> log;
+  database.query("SELECT * FROM step_logs WHERE run_id = ?", {run_id}, [&](const SqlRow& row) {
+    const StepRange steady{count_from(row, "steady_first"), count_from(row, "steady_last")};
+    log =
+        StepLog{row.text("word"), count_from(row, "first_number"),
+                load_steps(database, run_id, steady), steady, row.integer("steady_was_given") != 0};
+  });
+  return log;
 }
 
 std::optional<Training> load_training(Database& database, std::int64_t run_id) {

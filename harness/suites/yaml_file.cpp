@@ -1,10 +1,17 @@
 #include "harness/suites/yaml_file.hpp"
 
+#include <yaml-cpp/depthguard.h>
+
+#include <algorithm>
+
 #include "operators/core/error.hpp"
 #include "operators/core/text.hpp"
 
 namespace opdiff {
 namespace {
+
+constexpr std::ptrdiff_t kMostValues = 500'000;
+constexpr int kMostDepth = 32;
 
 // Text pasted from a web page or a chat often has these in place of spaces.
 std::string with_plain_spaces(std::string text) {
@@ -29,10 +36,41 @@ void refuse_tab_indentation(const Path& path, const std::string& text) {
   }
 }
 
+[[noreturn]] void refuse_size(const std::string& place) {
+  throw InputError(
+      place +
+      ": the file is past the limit of 500,000 values, counting each use of an alias; split it");
+}
+
+[[noreturn]] void refuse_depth(const std::string& place) {
+  throw InputError(place + ": the nesting is past the limit of 32 levels; flatten it");
+}
+
+// Before the parser, which takes half a kilobyte for each value.
+void refuse_many_values(const Path& path, const std::string& text) {
+  const auto count = std::count_if(text.begin(), text.end(), [](char letter) {
+    return letter == ',' || letter == '\n' || letter == '[' || letter == '{';
+  });
+  if (count > kMostValues) refuse_size(path.string());
+}
+
+void refuse_expansion(const Path& path, const YAML::Node& node, int depth, std::ptrdiff_t& count) {
+  if (++count > kMostValues) refuse_size(place_of(path, node));
+  if (depth > kMostDepth) refuse_depth(place_of(path, node));
+  if (!node.IsMap() && !node.IsSequence()) return;
+  for (const auto& child : node) {
+    if (node.IsMap() && !child.first.IsScalar())
+      refuse_expansion(path, child.first, depth + 1, count);
+    refuse_expansion(path, node.IsMap() ? child.second : static_cast<const YAML::Node&>(child),
+                     depth + 1, count);
+  }
+}
+
 }  // namespace
 
 YAML::Node load_yaml(const Path& path) {
   const std::string text = with_plain_spaces(read_text_file(path, kLongestYamlFile));
+  refuse_many_values(path, text);
   refuse_tab_indentation(path, text);
   try {
     // yaml-cpp 0.7 can yield empty documents without end, so they are never loaded all at once.
@@ -42,7 +80,11 @@ YAML::Node load_yaml(const Path& path) {
     if (separator != std::string::npos && !YAML::Load(text.substr(separator + 1)).IsNull()) {
       throw InputError(path.string() + ": '---' starts a second YAML document; join them into one");
     }
+    std::ptrdiff_t count = 0;
+    refuse_expansion(path, document, 0, count);
     return document;
+  } catch (const YAML::DeepRecursion& error) {
+    refuse_depth(path.string() + ":" + std::to_string(error.mark.line + 1));
   } catch (const YAML::Exception& error) {
     throw InputError(path.string() + ":" + std::to_string(error.mark.line + 1) +
                      ": not valid YAML (" + error.msg +

@@ -132,12 +132,15 @@ std::string read_file(const Path& path) {
 
 std::string read_text_file(const Path& path, std::size_t limit_bytes) {
   std::string bytes;
-  if (!read_pieces(path, [&](auto piece) { return bytes.append(piece).size() <= limit_bytes; })) {
+  std::error_code no_size;
+  const bool is_too_long = std::filesystem::file_size(path, no_size) > limit_bytes && !no_size;
+  if (!is_too_long &&
+      !read_pieces(path, [&](auto piece) { return bytes.append(piece).size() <= limit_bytes; })) {
     throw InputError("cannot read " + path.string() + ": " + std::strerror(errno));
   }
-  if (bytes.size() > limit_bytes) {
-    throw InputError(
-        fmt::format("{} is past the limit of {} kB; split it", path.string(), limit_bytes / 1000));
+  if (is_too_long || bytes.size() > limit_bytes) {
+    throw InputError(fmt::format("{} is past the limit of {:g} MB; split it", path.string(),
+                                 static_cast<double>(limit_bytes) / 1e6));
   }
   bytes = as_utf8(std::move(bytes));
   if (bytes.find('\0') != std::string::npos) {

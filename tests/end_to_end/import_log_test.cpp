@@ -14,7 +14,8 @@ void check_round_trip(const std::string& build) {
   const Words cases = {
       "Convolution:data=2x8x9x11,kernel=3x2,stride=2x1,dilate=1x2,pad=1x0,num_filter=6,num_group=2",
       "Convolution:data=2x3x9,kernel=3,num_filter=4,no_bias=true",
-      "Pooling:data=2x3x4x6x8,kernel=2x2x3,pool_type=avg,stride=2x2x1,pad=0x0x1,count_include_pad=false",
+      "Pooling:data=2x3x4x6x8,kernel=2x2x3,pool_type=avg,stride=2x2x1,pad=0x0x1,count_include_pad="
+      "false",
       "Pooling:data=2x16x8x8,kernel=2x2,memory_format=channels_last,mode=inference",
       "BatchNorm:data=2x5x7x3,fix_gamma=false",
       "FullyConnected:data=4x12,num_hidden=7",
@@ -28,11 +29,14 @@ void check_round_trip(const std::string& build) {
   Words check = {"check", build};
   for (const std::string& each : cases) check = check + Words{"--case", each};
   const NamedTexts cache = {{"OPDIFF_CACHE", cache_directory()}};
-  const Outcome first = scratch.opdiff(Words{"check", build, "--case", "relu:data=1", "--verbose"}, cache);
+  const Outcome first =
+      scratch.opdiff(Words{"check", build, "--case", "relu:data=1", "--verbose"}, cache);
   const std::size_t named = first.err.find(", worker ");
   REQUIRE_MESSAGE(named != std::string::npos, first.err);
   const std::string worker = first.err.substr(named + 9, first.err.find('\n', named) - named - 9);
-  check[1] = "worker:" + scratch.write_script("logged", "DNNL_VERBOSE=1 exec '" + worker + "' >>'" + log + "'").string();
+  check[1] = "worker:" +
+             scratch.write_script("logged", "DNNL_VERBOSE=1 exec '" + worker + "' >>'" + log + "'")
+                 .string();
   REQUIRE(scratch.opdiff(check).exit_code == 0);
   REQUIRE(scratch.opdiff({"import", log, "-o", "model.yaml"}).exit_code == 0);
   const std::string listed = scratch.opdiff({"list", "cases", "--suite", "model.yaml"}).out;
@@ -51,7 +55,8 @@ TEST_CASE("oneDNN 3.13 logs cases that import gives back") {
   if (can_have_release("onednn", "3.13.4")) check_round_trip("onednn@3.13.4");
 }
 
-std::string convolution_line(const std::string& start, const std::string& propagation, const std::string& type = "f32") {
+std::string convolution_line(const std::string& start, const std::string& propagation,
+                             const std::string& type = "f32") {
   return start + "exec,cpu,convolution,jit:avx2," + propagation + ",src_" + type +
          "::blocked:aBcd8b::f0 wei_f32:a:blocked:ABcd8b8a::f0 dst_f32::blocked:aBcd8b::f0,,"
          "alg:convolution_direct,mb2_ic8oc8_ih8oh4kh3sh2dh0ph0_iw8ow4kw3sw2dw0pw0,1,5\r\n";
@@ -59,19 +64,27 @@ std::string convolution_line(const std::string& start, const std::string& propag
 
 TEST_CASE("a log's calls are counted and what is left out is listed") {
   const Scratch scratch;
-  scratch.write("a.log", "epoch 1, loss 0.3\r\n" + convolution_line("dnnl_verbose,", "forward_training") +
-                             convolution_line("[0,1]<stdout>: onednn_verbose,v0,17,25,primitive,", "forward_training") +
+  scratch.write("a.log", "epoch 1, loss 0.3\r\n" +
+                             convolution_line("dnnl_verbose,", "forward_training") +
+                             convolution_line("[0,1]<stdout>: onednn_verbose,v0,17,25,primitive,",
+                                              "forward_training") +
                              convolution_line("onednn_verbose,", "backward_data") +
                              convolution_line("onednn_verbose,", "backward_weights") +
-                             convolution_line("onednn_verbose,", "forward_inference", "u8") + "onednn_verbose,exec,cpu,pool");
+                             convolution_line("onednn_verbose,", "forward_inference", "u8") +
+                             "onednn_verbose,exec,cpu,pool");
   const std::string yaml = scratch.opdiff({"import", "a.log"}).out;
-  CHECK_CONTAINS(yaml, "data: 2x8x9x9, kernel: 3x3, stride: 2x2, num_filter: 8, no_bias: true, memory_format: library, pass: forward, calls: 2}");
+  CHECK_CONTAINS(yaml,
+                 "data: 2x8x9x9, kernel: 3x3, stride: 2x2, num_filter: 8, no_bias: true, "
+                 "memory_format: library, pass: forward, calls: 2}");
   CHECK_CONTAINS(yaml, "pass: backward, calls: 1}");
-  CHECK_CONTAINS(yaml, "no case takes u8 tensors (1 call, 20.0% of the logged time; first on line 6)");
+  CHECK_CONTAINS(yaml,
+                 "no case takes u8 tensors (1 call, 20.0% of the logged time; first on line 6)");
   CHECK_CONTAINS(yaml, "approximated: convolution, as uneven padding");
   CHECK_CONTAINS(yaml, "lines that are cut short (1 call");
-  CHECK_CONTAINS(scratch.opdiff({"import", "a.log", "-o", "./a.log"}).err, "that is the log");
-  CHECK_CONTAINS(scratch.opdiff({"import", scratch.write("b.log", "hello")}).err, "ONEDNN_VERBOSE=1");
+  CHECK_CONTAINS(scratch.opdiff({"import", "a.log", "-o", "./a.log"}).err,
+                 "that is the file to read");
+  CHECK_CONTAINS(scratch.opdiff({"import", scratch.write("b.log", "hello")}).err,
+                 "ONEDNN_VERBOSE=1");
 }
 
 TEST_CASE("a damaged log line gives a valid case or a reason") {
@@ -80,7 +93,8 @@ TEST_CASE("a damaged log line gives a valid case or a reason") {
   int mapped = 0;
   for (int trial = 0; trial < 3000; ++trial) {
     std::string line = convolution_line("onednn_verbose,", "forward_training");
-    line.replace(random() % line.size(), random() % 4, random() % 12, letters[random() % letters.size()]);
+    line.replace(random() % line.size(), random() % 4, random() % 12,
+                 letters[random() % letters.size()]);
     const auto executed = parse_verbose_line(line);
     refusal_of([&] {
       if (!executed) return;

@@ -15,7 +15,7 @@ constexpr const char* kBuildForms =
     "A build is BACKEND (the system's), BACKEND@VERSION (a release, installed on first use),\n"
     "BACKEND:PATH (a prefix, build tree, Python environment or library file) or worker:PATH\n"
     "(your own executable), or NAME[@REVISION] for an entry under 'builds:' in opdiff.yaml.\n"
-    "'opdiff list backends' shows the backends.\n";
+    "In compare, file:PATH is saved results. 'opdiff list backends' shows the backends.\n";
 
 // The last one wins, so that a script's default can be overridden.
 template <typename Target>
@@ -70,7 +70,14 @@ void add_group_of_one_verb(CLI::App& app, OptionGroup group, Options& options) {
                 "The steps to average, from 0 (those after the warm-up)");
       break;
     case OptionGroup::importing:
-      add_values(app, "-o,--output", "FILE", options.outputs, "Where the suite goes (stdout)");
+      add_value(app, "--steady", "FIRST-LAST", options.steady,
+                "The logged steps or epochs to average (those after the warm-up)");
+      break;
+    case OptionGroup::cluster:
+      add_value(app, "--shard", "I/N", options.shard,
+                "Measure one of N parts of the rows, from 1, for 'opdiff merge'");
+      add_value(app, "--resume", "RUN|auto", options.resume,
+                "Go on with that run of this same command; auto: if one is unfinished");
       break;
     case OptionGroup::pruning:
       add_value(app, "--keep", "N", options.keep,
@@ -155,6 +162,14 @@ void add_group(CLI::App& app, OptionGroup group, Options& options) {
   }
 }
 
+void add_options(CLI::App& app, const Verb& verb, Options& options) {
+  app.set_help_flag();
+  for (const OptionGroup group : verb.groups) add_group(app, group, options);
+  app.add_flag("-v,--verbose", options.verbose, "Log more, such as where the time went");
+  app.add_flag("-q,--quiet", options.quiet, "Log only warnings and errors");
+  app.set_help_flag("-h,--help", "Print this");
+}
+
 std::string overview() {
   Grid grid;
   for (const Verb& verb : verbs()) grid.push_back({"  " + verb.name, verb.summary});
@@ -203,7 +218,8 @@ void check_operands(const Verb& verb, const CLI::App& app, std::vector<std::stri
   }
   const auto required = std::count_if(verb.operands.begin(), verb.operands.end(),
                                       [](auto& name) { return !name.starts_with('['); });
-  if (operands.size() > verb.operands.size()) {
+  const bool repeats = !verb.operands.empty() && verb.operands.back().ends_with("...");
+  if (operands.size() > verb.operands.size() && !repeats) {
     throw InputError(in_quotes(operands[verb.operands.size()]) + " is one word too many for '" +
                      usage_of(verb) +
                      "'; quote what holds spaces, and repeat an option for each value");
@@ -214,6 +230,15 @@ void check_operands(const Verb& verb, const CLI::App& app, std::vector<std::stri
 }
 
 }  // namespace
+
+std::vector<std::string> option_names(const Verb& verb) {
+  CLI::App app;
+  Options unused;
+  add_options(app, verb, unused);
+  std::vector<std::string> names;
+  for (const CLI::Option* option : app.get_options()) names.push_back(option->get_name());
+  return names;
+}
 
 Command parse_arguments(const std::vector<std::string>& arguments) {
   Command command;
@@ -227,13 +252,9 @@ Command parse_arguments(const std::vector<std::string>& arguments) {
 
   const Verb& verb = find_verb(first);
   CLI::App app;
-  app.set_help_flag();
   app.allow_extras();
   command.options.offered_formats = verb.formats.empty() ? format_names() : verb.formats;
-  for (const OptionGroup group : verb.groups) add_group(app, group, command.options);
-  app.add_flag("-v,--verbose", command.options.verbose, "Log more, such as where the time went");
-  app.add_flag("-q,--quiet", command.options.quiet, "Log only warnings and errors");
-  app.set_help_flag("-h,--help", "Print this");
+  add_options(app, verb, command.options);
   try {
     std::vector<std::string> reversed(arguments.rbegin(), arguments.rend() - 1);
     app.parse(reversed);

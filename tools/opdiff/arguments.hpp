@@ -12,4 +12,6 @@ struct Command {
 // Throws InputError.
 Command parse_arguments(const std::vector<std::string>& arguments);
 
+std::vector<std::string> option_names(const Verb& verb);
+
 }  // namespace opdiff

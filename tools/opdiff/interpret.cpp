@@ -109,11 +109,14 @@ std::vector<BuildSpec> build_specs_of(const Options& options, const Config& conf
   return specs;
 }
 
+bool takes_whole_suites(const Options& options) {
+  return options.cases.empty() && options.filters.empty() && !options.pass &&
+         options.settings.empty();
+}
+
 GatePolicy policy_of(const Options& options, const Config& config, const std::string& date) {
-  return {
-      config.accepted, day_of(date), options.strict,
-      options.cases.empty() && options.filters.empty() && !options.pass && options.settings.empty(),
-      config.thresholds};
+  return {config.accepted, day_of(date), options.strict,
+          takes_whole_suites(options) && !options.shard, config.thresholds};
 }
 
 std::vector<std::string> rerun_words(const std::string& verb, const std::vector<BuildSpec>& specs,

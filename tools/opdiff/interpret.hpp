@@ -26,6 +26,7 @@ Selection selection_of(const Options& options);
 void adopt_suite_options(Options& options);
 Settings settings_of(const Options& options, const std::vector<BuildSpec>& specs);
 std::vector<BuildSpec> build_specs_of(const Options& options, const Config& config);
+bool takes_whole_suites(const Options& options);
 GatePolicy policy_of(const Options& options, const Config& config, const std::string& date);
 
 // The command again, less its choice of rows and where its results go.

@@ -1,12 +1,12 @@
 #include "harness/history/nightly.hpp"
 
-#include "harness/history/trends.hpp"
 #include "harness/model/dates.hpp"
 #include "harness/store/conclusions.hpp"
 #include "harness/store/schema.hpp"
 #include "harness/store/series_reader.hpp"
 #include "harness/system/log.hpp"
 #include "tools/opdiff/interpret.hpp"
+#include "tools/opdiff/nights.hpp"
 #include "tools/opdiff/second_opinion.hpp"
 #include "tools/opdiff/verbs.hpp"
 
@@ -56,15 +56,21 @@ int nightly(const Options& options, const std::vector<Destination>& destinations
 
   ReadyRun run = make_ready(job);
   identify_builds(night, run);
+  if (std::optional<RunPlan>& plan = run.record.plan) {
+    plan->night = night;
+    plan->rows_hash = hash_text(join({plan->rows_hash, night.series, night.revision}, "\n"));
+  }
   Database database = open_store(options.database, Access::create);
   const Tonight tonight(load_series(database, night.series), night);
   const Comparison comparison = measure_and_store(
       run, database,
       {.wants_more = [&](const RowResult& row) { return !tonight.is_settled(run.record, row); }});
 
-  const auto findings_of = [&](std::int64_t run_id) {
-    return load_conclusion(database, run_id).value_or(Conclusion()).findings;
-  };
+  if (options.shard) {
+    deliver_run(destinations, options, database, run.record.id);
+    log_info("this is one shard of a night; 'opdiff merge' adds the whole to its series");
+    return run.record.state == RunState::finished ? kExitDone : kExitInterrupted;
+  }
   // An interrupted night stays out of the series, so that what it saw is still new on the next.
   Conclusion conclusion{kExitInterrupted};
   if (run.record.state == RunState::finished) {
@@ -72,14 +78,10 @@ int nightly(const Options& options, const std::vector<Destination>& destinations
     const SecondOpinions opinions =
         seek_second_opinions(job, tonight.suspects(comparison), database);
     conclusion = tonight.conclude(comparison, policy_of(options, job.config, night.date),
-                                  findings_of, opinions);
+                                  stored_findings(database), opinions);
   }
   save_conclusion(database, run.record.id, conclusion);
-  deliver_run(destinations, options, database, run.record.id, [&](const Comparison& stored) {
-    return conclusion.night
-               ? render_history_html(history_of(load_series(database, night.series)), &stored)
-               : render_html(stored, {});
-  });
+  deliver_with_trends(destinations, options, database, run.record.id);
   return explain_exit(conclusion.exit_code);
 }
 

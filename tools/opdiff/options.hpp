@@ -33,6 +33,9 @@ struct Options {
   std::optional<std::string> inject;
   bool cold = false;
 
+  std::optional<std::string> shard;
+  std::optional<std::string> resume;
+
   std::optional<std::string> config;
   bool strict = false;
   bool merge_base = false;

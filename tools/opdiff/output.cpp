@@ -71,6 +71,10 @@ std::vector<std::string> format_names() {
   return names;
 }
 
+bool names_a_format(const std::string& output) {
+  return output.find(':') != std::string::npos || format_of_extension(output) != nullptr;
+}
+
 std::vector<Destination> destinations_of(const Options& options) {
   const std::vector<std::string>& offered = options.offered_formats;
   std::vector<Destination> destinations;

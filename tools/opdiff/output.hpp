@@ -19,6 +19,9 @@ struct Destination {
 
 std::vector<std::string> format_names();
 
+// By its extension, or as FORMAT:FILE.
+bool names_a_format(const std::string& output);
+
 // Throws InputError for a file that cannot be written, so call it before measuring.
 std::vector<Destination> destinations_of(const Options& options);
 

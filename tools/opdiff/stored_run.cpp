@@ -1,7 +1,11 @@
 #include "tools/opdiff/stored_run.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
+#include "harness/cluster/resume.hpp"
+#include "harness/cluster/shards.hpp"
 #include "harness/machine/conditions.hpp"
 #include "harness/measurement/inspection.hpp"
 #include "harness/model/dates.hpp"
@@ -46,6 +50,18 @@ RunRecord describe_run(const Job& job, const Rig& rig) {
   return run;
 }
 
+RunPlan plan_of(const Job& job, const RunRecord& run, const Setup& setup) {
+  std::string rows = fmt::format("{} {} {} {}", run.verb, run.cache_mode, run.timing,
+                                 setup.rig->settings.delay[kNew]);
+  for (const RowState& state : setup.states)
+    rows += fmt::format("\n{} {} {}", state.result.case_text, name_of(state.result.pass),
+                        state.result.threshold);
+  RunPlan plan{hash_text(rows), {}};
+  for (const ProvenBuild& build : setup.rig->builds) plan.identities.push_back(identity_of(build));
+  plan.has_whole_suites = takes_whole_suites(job.options);
+  return plan;
+}
+
 std::vector<RowResult> results_of(const std::vector<RowState>& states) {
   std::vector<RowResult> results;
   results.reserve(states.size());
@@ -54,18 +70,22 @@ std::vector<RowResult> results_of(const std::vector<RowState>& states) {
 }
 
 void time_rows(Setup& setup, RunRecord& run, RunWriter& writer, const Aim& aim) {
+  // A run that is resumed keeps its budget, unless it is given another.
+  Settings& settings = setup.rig->settings;
+  if (!settings.budget_ns) settings.budget_ns = run.budget_ns;
   const double budget_ns = announce_budget_ns(*setup.rig, setup.states);
+  const double earlier_ns = run.spent_ns;
   run.budget_ns = budget_ns;
   const CpuCounters before = read_cpu_counters(own_resources(), "/");
   run_rounds(
-      *setup.rig, setup.states, budget_ns,
+      *setup.rig, setup.states, budget_ns - earlier_ns,
       [&](const std::vector<RowRound>& measured, double spent_ns) {
         std::vector<RunWriter::Update> updates;
         updates.reserve(measured.size());
         for (const auto& [row, sample] : measured) {
           updates.push_back({row, &setup.states[row].result, &sample});
         }
-        run.spent_ns = spent_ns;
+        run.spent_ns = earlier_ns + spent_ns;
         writer.save(run, updates);
       },
       aim);
@@ -75,6 +95,7 @@ void time_rows(Setup& setup, RunRecord& run, RunWriter& writer, const Aim& aim) 
 }  // namespace
 
 Job job_of(const std::string& verb, const Options& options) {
+  if (options.shard) parse_option("--shard", *options.shard, parse_shard);
   const Config config = load_config(options.config);
   const std::vector<BuildSpec> specs = build_specs_of(options, config);
   Settings settings = settings_of(options, specs);
@@ -89,12 +110,20 @@ ReadyRun make_ready(const Job& job) {
     state.result.threshold =
         threshold_for(job.config, key_of(run, state.result)).value_or(run.threshold);
   }
-  return {std::move(setup), std::move(run)};
+  if (job.verb == "confirm" || job.verb == "bisect" || job.verb == "train")
+    return {std::move(setup), std::move(run)};
+  RunPlan& plan = run.plan.emplace(plan_of(job, run, setup));
+  if (job.options.shard) {
+    std::tie(plan.shard, plan.shards) = parse_shard(*job.options.shard);
+    keep_shard(plan, setup.states);
+  }
+  return {std::move(setup), std::move(run), {}, job.options.resume};
 }
 
 Comparison measure_and_store(ReadyRun& run, Database& database, const Aim& aim) {
   Setup& setup = run.setup;
   RunRecord& record = run.record;
+  if (run.resumed) resume_run(database, *run.resumed, record, setup.states);
   RunWriter writer(database, record, results_of(setup.states));
   if (run.training) save_training(database, record.id, *run.training);
   try {
@@ -118,8 +147,9 @@ Comparison measure_and_store(ReadyRun& run, Database& database, const Aim& aim) 
 void deliver_run(const std::vector<Destination>& destinations, const Options& options,
                  Database& database, std::int64_t run_id, const PageRenderer& render_page) {
   Comparison comparison = load_comparison(database, run_id);
-  if (std::any_of(destinations.begin(), destinations.end(),
-                  [](auto& each) { return each.format->name == "html"; }))
+  if (std::any_of(destinations.begin(), destinations.end(), [](auto& each) {
+        return each.format->name == "html" || each.format->name == "gbench";
+      }))
     load_round_times(database, comparison);
   deliver(destinations, options, [&](const Format& format, const ReportStyle& style) {
     return format.name == "html" && render_page ? render_page(comparison)

@@ -26,6 +26,7 @@ struct ReadyRun {
   Setup setup;
   RunRecord record;
   std::optional<Training> training = {};  // stored with the run
+  std::optional<std::string> resumed = {};
 };
 
 ReadyRun make_ready(const Job& job);

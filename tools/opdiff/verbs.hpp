@@ -25,14 +25,15 @@ enum class OptionGroup {
   folder,
   pruning,
   training,
-  importing
+  importing,
+  cluster
 };
 
 // One entry drives dispatch, help and the suggestions for typos.
 struct Verb {
   std::string name;
   std::string summary;
-  std::vector<std::string> operands;  // an optional one is in brackets
+  std::vector<std::string> operands;  // an optional one is in brackets; the last may repeat...
   std::vector<OptionGroup> groups;
   std::string example;
   int (*run)(const Options&);
@@ -51,6 +52,9 @@ int run_prune(const Options& options);
 int run_measure(const Options& options);
 int run_train(const Options& options);
 int run_import(const Options& options);
+int run_merge(const Options& options);
+int run_cache(const Options& options);
+int run_completion(const Options& options);
 int run_check(const Options& options);
 int run_report(const Options& options);
 int run_list(const Options& options);

@@ -1,0 +1,58 @@
+#include "harness/builds/cache.hpp"
+
+#include <algorithm>
+
+namespace opdiff {
+namespace {
+
+bool ends_with_hash(const std::string& name, std::size_t least_digits) {
+  const std::string last = name.substr(name.rfind('-') + 1);
+  return last.size() >= least_digits &&
+         last.find_first_not_of("0123456789abcdef") == std::string::npos;
+}
+
+}  // namespace
+
+std::vector<CacheEntry> cache_entries() {
+  std::vector<CacheEntry> entries;
+  for (const std::string kind : {"releases", "git", "workers", "named-paths"}) {
+    std::error_code ignored;
+    for (const auto& found :
+         std::filesystem::directory_iterator(cache_directory() / kind, ignored)) {
+      const Path& folder = found.path();
+      const bool is_ours = kind == "releases"
+                               ? std::filesystem::exists(folder.string() + ".lock", ignored)
+                               : ends_with_hash(folder.filename(), 8);
+      if (is_ours && found.is_directory(ignored)) entries.push_back({kind, folder});
+    }
+  }
+  std::sort(entries.begin(), entries.end(),
+            [](auto& left, auto& right) { return left.folder < right.folder; });
+  return entries;
+}
+
+double size_bytes(const CacheEntry& entry) {
+  double bytes = 0;
+  std::error_code ignored;
+  for (const auto& file : std::filesystem::recursive_directory_iterator(
+           entry.folder, std::filesystem::directory_options::skip_permission_denied, ignored)) {
+    if (!file.is_symlink(ignored) && file.is_regular_file(ignored))
+      bytes += static_cast<double>(file.file_size(ignored));
+  }
+  return bytes;
+}
+
+// Moved away first, so that half of it is never taken for the whole. If this is cut short, what is
+// left is an entry of its own.
+void remove_entry(const CacheEntry& entry) {
+  const Descriptor lock =
+      entry.kind == "releases" ? lock_file(entry.folder.string() + ".lock") : Descriptor();
+  const Path doomed =
+      cache_directory() / "workers" / ("removed-" + hash_text(entry.folder.string()));
+  std::filesystem::create_directories(doomed.parent_path());
+  std::filesystem::remove_all(doomed);
+  std::filesystem::rename(entry.folder, doomed);
+  std::filesystem::remove_all(doomed);
+}
+
+}  // namespace opdiff
