@@ -94,7 +94,9 @@ Grid table_of(const Sweep& sweep, bool is_pair) {
     }
     const std::optional<Bounded>& time = total.time_ns[kBase];
     grid.push_back({value_text(point), time_text(point, kBase),
-                    time ? format_time_interval(time->low, time->high) : "",
+                    point.rows[0].row->rounds == 1 ? "one round"
+                    : time                         ? format_time_interval(time->low, time->high)
+                                                   : "",
                     rate_text(sweep, point, kBase), verdict_cell(point)});
   }
   return grid;

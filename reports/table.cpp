@@ -72,7 +72,9 @@ std::vector<Cell> check_cells(const RowResult& row) {
 std::vector<Cell> measure_cells(const RowResult& row) {
   const SideResult& side = row.sides[kBase];
   return {side.call_ns ? format_time(*side.call_ns) : "-",
-          side.low_ns && side.high_ns ? format_time_interval(*side.low_ns, *side.high_ns) : "",
+          row.rounds == 1               ? "one round"
+          : side.low_ns && side.high_ns ? format_time_interval(*side.low_ns, *side.high_ns)
+                                        : "",
           format_rate(row, side.call_ns), error_text(side), clipped(side.kernel, 32)};
 }
 

@@ -99,7 +99,11 @@ struct TableReader {
                 {*ns});
       has_time = true;
     }
-    return has_time;
+    if (has_time || inputs.empty() || last_name.empty()) return has_time;
+    for (SavedResults& results : sides)
+      add_skipped(results, opperf_row(last_name, parse_inputs(inputs), Pass::forward, results),
+                  "it has no time");
+    return true;
   }
 
   void read(const SheetLine& line) {

@@ -15,6 +15,11 @@ TEST_CASE("the system's oneDNN agrees with the reference on random cases") {
   check_random_axes({"onednn"}, {"channels_last", "library"});
 }
 
+// Unlike the releases around it, it refuses arguments that a primitive does not use.
+TEST_CASE("oneDNN 3.12 agrees with the reference on random cases") {
+  if (can_have_release("onednn", "3.12")) check_random_cases({"onednn@3.12"}, "onednn");
+}
+
 TEST_CASE("oneDNN 2.3 agrees with the reference on random cases") {
   if (can_have_release("onednn", "2.3")) check_random_cases({"onednn@2.3"}, "onednn");
 }

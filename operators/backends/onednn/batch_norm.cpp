@@ -61,7 +61,7 @@ void build_batch_norm(Chain& chain, const Call& call) {
   const dnnl::memory variance = global ? view(call.inputs[4]) : chain.buffer(channels);
   const Arguments shared = {{DNNL_ARG_SRC, chain.input(view(call.inputs[0], given), data)},
                             {DNNL_ARG_SCALE, scale},
-                            {DNNL_ARG_SHIFT, view(call.inputs[2])},  // 2.3 wants it in backward too
+                            {DNNL_ARG_SHIFT, view(call.inputs[2])},
                             {DNNL_ARG_MEAN, mean},
                             {DNNL_ARG_VARIANCE, variance}};
 
@@ -77,6 +77,8 @@ void build_batch_norm(Chain& chain, const Call& call) {
 
   chain.run_as_preparation();
   arguments = shared;
+  // 2.3 wants the shift in backward too, and most releases of 3 refuse it.
+  if (DNNL_VERSION_MAJOR >= 3) arguments.erase(DNNL_ARG_SHIFT);
   arguments[DNNL_ARG_DIFF_DST] = chain.input(view(call.inputs.back(), given), data);
   arguments[DNNL_ARG_DIFF_SRC] = result;
   arguments[DNNL_ARG_DIFF_SCALE] = view(call.outputs[1]);
