@@ -3,9 +3,10 @@ project(opdiff VERSION 0.1.0 LANGUAGES CXX)
 
 option(OPDIFF_BUILD_TESTS "Build the tests" ON)
 option(OPDIFF_BUILD_BENCHMARK "Build the programs of tools/benchmark" OFF)
+option(OPDIFF_BUILD_FUZZER "Link the fuzzer; the sanitize preset has the flags for it" OFF)
 option(OPDIFF_WERROR "Treat warnings as errors" OFF)
 
-if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 set(CMAKE_CXX_STANDARD 20)
@@ -18,17 +19,6 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow $<$<BOOL:${OPDIFF_WERROR}>
 add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-array-bounds>")
 add_compile_definitions(OPDIFF_VERSION="${PROJECT_VERSION}")
 include_directories(${PROJECT_SOURCE_DIR})
-
-find_package(CLI11 REQUIRED)
-find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_package(spdlog REQUIRED)
-find_package(SQLite3 REQUIRED)
-find_package(Threads REQUIRED)
-find_package(ZLIB REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(yaml_cpp REQUIRED IMPORTED_TARGET yaml-cpp)
-pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 
 # Globs, so that a new operator or verb is one new file.
 function(opdiff_sources variable)
@@ -45,6 +35,22 @@ target_include_directories(opdiff_sdk PUBLIC
   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR};${PROJECT_SOURCE_DIR}/operators/sdk/include>"
   "$<INSTALL_INTERFACE:include/opdiff;include>")
 set_target_properties(opdiff_sdk PROPERTIES EXPORT_NAME sdk)
+
+# Under FetchContent only the SDK is built, which needs none of the libraries below.
+if(NOT PROJECT_IS_TOP_LEVEL)
+  return()
+endif()
+
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(SQLite3 REQUIRED)
+find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(yaml_cpp REQUIRED IMPORTED_TARGET yaml-cpp)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 
 # Objects, not an archive: nothing refers to an operator's file, which registers itself.
 opdiff_sources(registry_sources operators/registry/*.cpp)
@@ -108,7 +114,8 @@ add_dependencies(opdiff ${helpers})
 
 install(TARGETS opdiff DESTINATION bin)
 install(TARGETS ${helpers} DESTINATION libexec/opdiff)
-install(DIRECTORY ${data_folders} DESTINATION share/opdiff PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY ${data_folders} DESTINATION share/opdiff USE_SOURCE_PERMISSIONS
+  PATTERN __pycache__ EXCLUDE)
 
 # find_package(opdiff), from an install prefix or from the build folder.
 set(package lib/cmake/opdiff)
@@ -121,6 +128,21 @@ export(EXPORT opdiff NAMESPACE opdiff:: FILE ${package}/opdiffConfig.cmake)
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(${package}/opdiffConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/${package}/opdiffConfigVersion.cmake DESTINATION ${package})
+
+install(FILES LICENSE README.md DESTINATION share/doc/opdiff)
+install(DIRECTORY docs DESTINATION share/doc/opdiff)
+install(FILES configs/completion.bash DESTINATION share/bash-completion/completions RENAME opdiff)
+
+set(CPACK_GENERATOR DEB TGZ)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "The opdiff maintainers")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Tells which deep-learning operators got slower, or wrong")
+set(CPACK_PACKAGE_FILE_NAME opdiff-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "It times two builds of a library in pairs, and flags only what it can prove.")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "g++, libdnnl-dev, git, python3-pip, python3-venv")
+include(CPack)
 
 if(OPDIFF_BUILD_TESTS)
   enable_testing()

@@ -24,4 +24,22 @@ target_link_libraries(opdiff-tests PRIVATE test_basics opdiff_harness opdiff_reg
 add_dependencies(opdiff-tests opdiff scripted-worker)
 doctest_discover_tests(opdiff-tests PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:" TIMEOUT 1800)
 
+add_library(fuzz_targets OBJECT fuzz/targets.cpp)
+target_link_libraries(fuzz_targets PUBLIC opdiff_harness)
+if(OPDIFF_BUILD_FUZZER)
+  add_executable(opdiff-fuzzer)
+  target_link_libraries(opdiff-fuzzer PRIVATE fuzz_targets opdiff_registry)
+  target_link_options(opdiff-fuzzer PRIVATE -fsanitize=fuzzer)
+  return()
+endif()
+
+add_library(full-disk MODULE workers/full_disk.cpp)
+target_link_libraries(full-disk PRIVATE ${CMAKE_DL_LIBS})
+foreach(script docs faults packages)
+  add_test(NAME "scripts/test_${script}.py"
+    COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/scripts/test_${script}.py)
+  set_tests_properties("scripts/test_${script}.py" PROPERTIES
+    ENVIRONMENT OPDIFF_BINARY_DIR=${PROJECT_BINARY_DIR} SKIP_REGULAR_EXPRESSION "skipped=")
+endforeach()
+
 add_subdirectory(cuda)

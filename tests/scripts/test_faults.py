@@ -1,0 +1,91 @@
+"""Kills, and a full disk. $OPDIFF_KILLS sets the number of kills."""
+
+import os
+import random
+import signal
+import sqlite3
+import subprocess
+import time
+import unittest
+from contextlib import closing, suppress
+from pathlib import Path
+
+from sandbox import BUILD, OPDIFF, SCRIPTED, Sandbox
+
+# So near the threshold, the rows stay undecided.
+COMMAND = [OPDIFF, "compare", f"worker:{SCRIPTED}", f"worker:{SCRIPTED}", "--threshold=0.01%"]
+COMMAND += ["--case=dot:lhs=8x8,rhs=8x8", "--case=sin:data=99", "--resume=auto", "--quiet"]
+
+
+def processes_with(mark):
+    found = []
+    for folder in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            if mark.encode() in (folder / "environ").read_bytes():
+                found.append(int(folder.name))
+    return found
+
+
+class Faults(Sandbox):
+    def query(self, sql):
+        with closing(sqlite3.connect(self.folder / "opdiff.db", timeout=60)) as database:
+            return database.execute(sql).fetchall()
+
+    def rounds(self):
+        if not (self.folder / "opdiff.db").exists() or not self.query("SELECT 1 FROM sqlite_master"):
+            return set()
+        return set(self.query("SELECT * FROM rounds"))
+
+    def check_whole(self, earlier_rounds):
+        rounds = self.rounds()
+        self.assertLessEqual(earlier_rounds, rounds)
+        if rounds:
+            self.assertEqual(self.query("PRAGMA integrity_check"), [("ok",)])
+            self.assertEqual(self.query("SELECT sum(rounds) FROM results"), [(len(rounds),)])
+            self.run_here(OPDIFF, "report")
+
+    def test_kills_lose_no_round_and_leave_no_process(self):
+        dice = random.Random(1)
+        mark = f"KILL_DRILL={self.folder}"
+        for number in range(int(os.environ.get("OPDIFF_KILLS", "20"))):
+            if number % 10 == 0:
+                for file in self.folder.glob("opdiff.db*"):
+                    file.unlink()
+            process = subprocess.Popen(["env", mark, *COMMAND, "--budget=1h"], cwd=self.folder, stdout=subprocess.DEVNULL)
+            time.sleep(dice.uniform(0, 0.04 if number % 10 == 0 else 0.5))
+            earlier_rounds = self.rounds()
+            if number % 2 == 1:
+                workers = []
+                while not workers and process.poll() is None:
+                    workers = [pid for pid in processes_with(mark) if pid != process.pid]
+                with suppress(ProcessLookupError, IndexError):
+                    os.kill(dice.choice(workers), signal.SIGKILL)
+                time.sleep(0.1)
+                process.send_signal(signal.SIGINT)
+                self.assertIn(process.wait(60), (0, 2, 130))
+            else:
+                process.kill()
+                process.wait()
+            deadline = time.monotonic() + 30
+            while processes_with(mark) and time.monotonic() < deadline:
+                time.sleep(0.01)
+            self.assertEqual(processes_with(mark), [])
+            self.check_whole(earlier_rounds)
+        self.assertTrue(self.rounds())
+
+    def test_a_full_disk_is_named_and_the_run_goes_on_later(self):
+        preloaded = {"LD_PRELOAD": str(BUILD / "tests/libfull-disk.so"), "FULL_DISK": str(self.folder)}
+        for room in (0, 20_000, 150_000, 0, 5_000, 60_000, 200_000, 400_000):
+            earlier_rounds = self.rounds()
+            done = self.run_here(*COMMAND, "--budget=1h", codes=(2,), env=preloaded | {"FULL_DISK_BYTES": str(room)})
+            self.assertIn("disk", done.stderr)
+            self.check_whole(earlier_rounds)
+        earlier_rounds = self.rounds()
+        self.assertTrue(earlier_rounds)
+        self.run_here(*COMMAND, "--budget=1ms")
+        self.check_whole(earlier_rounds)
+        self.assertEqual(self.query("SELECT state FROM runs"), [("finished",)])
+
+
+if __name__ == "__main__":
+    unittest.main()
