@@ -46,7 +46,6 @@ function drawCurve(plot, curve, index, toX, toY) {
       shape("path", { class: "bar", d: `M${x - 4} ${low}h8M${x} ${low}V${high}M${x - 4} ${high}h8` }),
       marker(index, x, y),
       isBest && shape("circle", { class: "bar", cx: x, cy: y, r: 8 }),
-      isBest && shape("text", { class: "best", x, y: y + (index === 0 ? -12 : 21), "text-anchor": "middle" }, "best"),
     ]));
 }
 
@@ -79,7 +78,7 @@ function drawCurves(plot, width, readout) {
 
 function plotCard(plot) {
   const canvas = element("div", { style: `height: ${PLOT_HEIGHT}px` });
-  const readout = element("div", { class: "readout" }, plot.isSweep ? "The bars are the intervals of the times, or their ranges after few rounds." : "");
+  const readout = element("div", { class: "readout" }, plot.isSweep ? "A ring marks the best point. The bars are the intervals of the times, or their ranges after few rounds." : "");
   new ResizeObserver(([{ contentRect }]) => {
     if (contentRect.width > 100) canvas.replaceChildren(drawCurves(plot, contentRect.width, readout));
   }).observe(canvas);

@@ -19,7 +19,15 @@ class Sandbox(unittest.TestCase):
 
     def run_here(self, *command, codes=(0,), env=None, **options):
         done = subprocess.run(
-            command, cwd=self.folder, env=os.environ | (env or {}), capture_output=True, text=True, check=False, **options
+            command,
+            cwd=self.folder,
+            env=os.environ | (env or {}),
+            capture_output=True,
+            text=True,
+            check=False,
+            **options,
         )
-        self.assertIn(done.returncode, codes, f"{command}\n{done.stdout[-2000:]}\n{done.stderr[-2000:]}")
+        self.assertIn(
+            done.returncode, codes, f"{command}\n{done.stdout[-2000:]}\n{done.stderr[-2000:]}"
+        )
         return done

@@ -12,7 +12,9 @@ from sandbox import OPDIFF, SCRIPTED, SOURCE, Sandbox
 
 SEEDS = SOURCE / "tests/fuzz/seeds"
 COMMAND = re.compile(r"^(?:    |\$ )(?:build/bin/)?opdiff (.*)$", re.MULTILINE)
-LIBRARY = re.compile(r" (onednn|openblas|mxnet|torch|paddle|tensorflow|cuda|worker)([@:]\S+)?(?= |$)")
+LIBRARY = re.compile(
+    r" (onednn|openblas|mxnet|torch|paddle|tensorflow|cuda|worker)([@:]\S+)?(?= |$)"
+)
 ROWS = re.compile(r" --(suite|case|filter|set) \S+")
 CASE = "dot:lhs=4x4,rhs=4x4"
 MEASURING = ("compare", "gate", "nightly", "measure", "bisect", "train", "selftest")
@@ -22,17 +24,35 @@ class Docs(Sandbox):
     def setUp(self):
         super().setUp()
         self.env = {"OPDIFF_CACHE": str(self.folder / "cache"), "SCRIPT_NS": "100000"}
-        self.env |= {f"GIT_{who}_{what}": "test" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")}
-        (self.folder / "opdiff.yaml").write_text("builds: {mylib: {repository: ., command: 'true', produces: 'worker:bench'}}")
-        (self.folder / "small.yaml").write_text(f"- {CASE}\n- {{op: sin, data: {{from: 1, to: 4}}}}")
+        self.env |= {
+            f"GIT_{who}_{what}": "test"
+            for who in ("AUTHOR", "COMMITTER")
+            for what in ("NAME", "EMAIL")
+        }
+        (self.folder / "opdiff.yaml").write_text(
+            "builds: {mylib: {repository: ., command: 'true', produces: 'worker:bench'}}"
+        )
+        (self.folder / "small.yaml").write_text(
+            f"- {CASE}\n- {{op: sin, data: {{from: 1, to: 4}}}}"
+        )
         (self.folder / "net.yaml").write_text("layers: [FullyConnected:num_hidden=10]")
         (self.folder / "operators").symlink_to(SOURCE / "operators")
-        for name, seed in {"verbose.log": "log/model.log", "times.csv": "series/times.csv", "before.json": "results/gbench.json",
-                           "after.json": "results/gbench.json", "table.txt": "results/table.tsv"}.items():
+        for name, seed in {
+            "verbose.log": "log/model.log",
+            "times.csv": "series/times.csv",
+            "before.json": "results/gbench.json",
+            "after.json": "results/gbench.json",
+            "table.txt": "results/table.tsv",
+        }.items():
             shutil.copy(SEEDS / seed, self.folder / name)
         self.shell("git init -q -b main")
-        for call_ns, then in ((100_000, "git tag v1.2 && git checkout -q -b work"), (200_000, "true")):
-            (self.folder / "bench").write_text(f"#!/bin/sh\nSCRIPT_NS={call_ns} exec '{SCRIPTED}'\n")
+        for call_ns, then in (
+            (100_000, "git tag v1.2 && git checkout -q -b work"),
+            (200_000, "true"),
+        ):
+            (self.folder / "bench").write_text(
+                f"#!/bin/sh\nSCRIPT_NS={call_ns} exec '{SCRIPTED}'\n"
+            )
             self.shell(f"chmod +x bench && git add bench && git commit -qm {call_ns} && {then}")
 
     def shell(self, line, codes=(0,)):
@@ -48,7 +68,9 @@ class Docs(Sandbox):
             line = re.sub(r" --(data|(new-)?device) \S+", "", ROWS.sub("", line))
             line = LIBRARY.sub(" mylib@v1.2", line, count=1 if verb == "bisect" else 0)
             line = LIBRARY.sub(" mylib@HEAD", line)
-            line += {"train": " --network net.yaml", "bisect": f" --case {CASE}"}.get(verb, " --suite small.yaml")
+            line += {"train": " --network net.yaml", "bisect": f" --case {CASE}"}.get(
+                verb, " --suite small.yaml"
+            )
         if verb in MEASURING:
             line += " --timing kernel --threads 1" + ("" if verb == "bisect" else " --budget 1ms")
         if verb == "repro":
@@ -73,8 +95,18 @@ class Docs(Sandbox):
                 with self.subTest(page=page.name, link=f"{file}#{anchor}"):
                     target = page.parent / file if file else page
                     self.assertTrue(target.exists())
-                    titles = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE) if anchor else [""]
-                    self.assertIn(anchor, [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles])
+                    titles = (
+                        re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+                        if anchor
+                        else [""]
+                    )
+                    self.assertIn(
+                        anchor,
+                        [
+                            re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-")
+                            for title in titles
+                        ],
+                    )
 
 
 if __name__ == "__main__":

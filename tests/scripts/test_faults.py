@@ -32,7 +32,9 @@ class Faults(Sandbox):
             return database.execute(sql).fetchall()
 
     def rounds(self):
-        if not (self.folder / "opdiff.db").exists() or not self.query("SELECT 1 FROM sqlite_master"):
+        if not (self.folder / "opdiff.db").exists() or not self.query(
+            "SELECT 1 FROM sqlite_master"
+        ):
             return set()
         return set(self.query("SELECT * FROM rounds"))
 
@@ -51,7 +53,9 @@ class Faults(Sandbox):
             if number % 10 == 0:
                 for file in self.folder.glob("opdiff.db*"):
                     file.unlink()
-            process = subprocess.Popen(["env", mark, *COMMAND, "--budget=1h"], cwd=self.folder, stdout=subprocess.DEVNULL)
+            process = subprocess.Popen(
+                ["env", mark, *COMMAND, "--budget=1h"], cwd=self.folder, stdout=subprocess.DEVNULL
+            )
             time.sleep(dice.uniform(0, 0.04 if number % 10 == 0 else 0.5))
             earlier_rounds = self.rounds()
             if number % 2 == 1:
@@ -74,10 +78,15 @@ class Faults(Sandbox):
         self.assertTrue(self.rounds())
 
     def test_a_full_disk_is_named_and_the_run_goes_on_later(self):
-        preloaded = {"LD_PRELOAD": str(BUILD / "tests/libfull-disk.so"), "FULL_DISK": str(self.folder)}
+        preloaded = {
+            "LD_PRELOAD": str(BUILD / "tests/libfull-disk.so"),
+            "FULL_DISK": str(self.folder),
+        }
         for room in (0, 20_000, 150_000, 0, 5_000, 60_000, 200_000, 400_000):
             earlier_rounds = self.rounds()
-            done = self.run_here(*COMMAND, "--budget=1h", codes=(2,), env=preloaded | {"FULL_DISK_BYTES": str(room)})
+            done = self.run_here(
+                *COMMAND, "--budget=1h", codes=(2,), env=preloaded | {"FULL_DISK_BYTES": str(room)}
+            )
             self.assertIn("disk", done.stderr)
             self.check_whole(earlier_rounds)
         earlier_rounds = self.rounds()

@@ -22,7 +22,9 @@ class Packages(Sandbox):
             self.assertFalse(file.is_symlink(), file)
             if file.is_file():
                 self.assertNotIn(str(SOURCE).encode(), file.read_bytes(), file)
-        self.assertIn("bits", self.as_user(prefix / "bin/opdiff", "compare", build, build, *CASE).stdout)
+        self.assertIn(
+            "bits", self.as_user(prefix / "bin/opdiff", "compare", build, build, *CASE).stdout
+        )
         self.assertIn("Apache License", (prefix / "share/doc/opdiff/LICENSE").read_text())
 
     def test_a_prefix_that_was_moved(self):
@@ -59,16 +61,20 @@ class Packages(Sandbox):
         shutil.copy(SOURCE / "operators/example/bench.cpp", self.folder)
         (self.folder / "CMakeLists.txt").write_text(
             "cmake_minimum_required(VERSION 3.21)\nproject(bench CXX)\ninclude(FetchContent)\n"
-            f'FetchContent_Declare(opdiff SOURCE_DIR "{SOURCE}")\nFetchContent_MakeAvailable(opdiff)\n'
+            f'FetchContent_Declare(opdiff SOURCE_DIR "{SOURCE}")\n'
+            "FetchContent_MakeAvailable(opdiff)\n"
             "add_executable(bench bench.cpp)\ntarget_link_libraries(bench PRIVATE opdiff::sdk)\n"
         )
-        self.run_here("cmake", "-B", "build", "-G", "Ninja", "-DCMAKE_DISABLE_FIND_PACKAGE_SQLite3=ON")
+        self.run_here(
+            "cmake", "-B", "build", "-G", "Ninja", "-DCMAKE_DISABLE_FIND_PACKAGE_SQLite3=ON"
+        )
         self.run_here("cmake", "--build", "build")
         self.assertIn("1 ok", self.run_here(OPDIFF, "check", "worker:build/bench", CASE[0]).stdout)
 
     def test_bash_completes(self):
         def completed(*words):
-            script = f'eval "$("$0" completion bash)"; COMP_WORDS=("$@"); COMP_CWORD={len(words)}; _opdiff; echo "${{COMPREPLY[@]}}"'
+            script = f'eval "$("$0" completion bash)"; COMP_WORDS=("$@"); COMP_CWORD={len(words)}'
+            script += '; _opdiff; echo "${COMPREPLY[@]}"'
             return self.run_here("bash", "-c", script, OPDIFF, "opdiff", *words).stdout.split()
 
         self.assertEqual(completed("me"), ["measure", "merge"])
@@ -78,7 +84,8 @@ class Packages(Sandbox):
 
     @unittest.skipUnless(shutil.which("zsh"), "no zsh")
     def test_zsh_takes_its_script(self):
-        script = 'autoload -U compinit; compinit -u -D; source <("$0" completion zsh); echo $_comps[opdiff]'
+        script = "autoload -U compinit; compinit -u -D; "
+        script += 'source <("$0" completion zsh); echo $_comps[opdiff]'
         self.assertIn("_opdiff", self.run_here("zsh", "-fc", script, OPDIFF).stdout)
 
     @unittest.skipUnless(COMPARE_PY.exists(), "no compare.py")
@@ -86,9 +93,23 @@ class Packages(Sandbox):
         worker = f"worker:{SCRIPTED}"
         rows = ["--case=sin:data=4", "--timing=kernel", "--env=SCRIPT_NS=100000"]
         self.run_here(OPDIFF, "measure", worker, *rows, "-o", "gbench:a.json")
-        self.run_here(OPDIFF, "measure", worker, *rows, "--env=SCRIPT_NS=125000", "-o", "gbench:b.json")
-        self.run_here(OPDIFF, "compare", worker, worker, *rows, "--new-env=SCRIPT_NS=125000", "-o", "gbench:c.json")
-        for arguments in (["benchmarks", "a.json", "b.json"], ["filters", "c.json", "^base/", "^new/"]):
+        self.run_here(
+            OPDIFF, "measure", worker, *rows, "--env=SCRIPT_NS=125000", "-o", "gbench:b.json"
+        )
+        self.run_here(
+            OPDIFF,
+            "compare",
+            worker,
+            worker,
+            *rows,
+            "--new-env=SCRIPT_NS=125000",
+            "-o",
+            "gbench:c.json",
+        )
+        for arguments in (
+            ["benchmarks", "a.json", "b.json"],
+            ["filters", "c.json", "^base/", "^new/"],
+        ):
             table = self.run_here("/usr/bin/python3", COMPARE_PY, "--no-color", *arguments).stdout
             self.assertRegex(table, r"sin:data=4/backward_median +\+0.2500")
             self.assertIn("U Test", table)

@@ -20,7 +20,7 @@ CREATE TABLE runs (
   rerun_words TEXT NOT NULL,  -- JSON list
   warnings TEXT NOT NULL      -- JSON list
 );
-INSERT INTO runs VALUES(1,'0b8d33d0-9851-42b4-aa88-ada85528e3b0','nightly','2026-12-25T17:40:02Z','0.1.0','finished','',1610455385,0.029999999999999998889,'warm','call',3000000000.0,296855315.0,'["opdiff","compare","onednn","onednn@3.13.4"]','[]');
+INSERT INTO runs VALUES(1,'725e04f6-3e5e-4f22-8875-3ca96f33c6aa','nightly','2026-12-25T21:09:02Z','0.1.0','finished','',2960333046,0.029999999999999998889,'warm','call',100000000.0,124248166.0,'["opdiff","compare","onednn","onednn@3.13.4"]','[]');
 CREATE TABLE machines (
   run_id INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
   cpu TEXT NOT NULL,
@@ -29,7 +29,7 @@ CREATE TABLE machines (
   memory_bytes INTEGER NOT NULL,
   conditions TEXT NOT NULL  -- JSON object
 );
-INSERT INTO machines VALUES(1,'Intel(R) Xeon(R) Processor @ 2.60GHz','Linux 7.3.0-fc-v793 x86_64',2,25273536512,'{"governor":"not visible here","turbo":"not visible here","SMT":"off","cgroup quota":"none","load":"0% from other programs","steal time":"0.0%"}');
+INSERT INTO machines VALUES(1,'AMD EPYC','Linux 7.3.0-fc-v793 x86_64',2,25273536512,'{"governor":"not visible here","turbo":"not visible here","SMT":"off","cgroup quota":"none","load":"not measured","steal time":"not measured"}');
 CREATE TABLE builds (
   run_id INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
   side TEXT NOT NULL,
@@ -44,8 +44,8 @@ CREATE TABLE builds (
   file_hashes TEXT NOT NULL,  -- JSON object
   PRIMARY KEY (run_id, side)
 );
-INSERT INTO builds VALUES(1,'base','onednn','onednn','2.6.3','/usr/lib/x86_64-linux-gnu/libdnnl.so.2.6','cpu',2,'{"CUDA_HOME":"/usr/local/cuda","OMP_NUM_THREADS":"2","OMP_PLACES":"{0},{1}","OMP_PROC_BIND":"close"}','{"isa":"avx512_core_vnni","threading":"OpenMP","commit":"N/A","openmp":"/usr/lib/x86_64-linux-gnu/libgomp.so.1.0.0","thread_cpus":"0 1"}','{"/opt/opdiff/workers/onednn-745c98e4b4ccebce/worker":"88a35c64e83d2efca8ca10df35b39e6e","/usr/lib/x86_64-linux-gnu/libdnnl.so.2.6":"36a6c7135ef5c5b0bdef8b4bcd96636d","/usr/lib/x86_64-linux-gnu/libstdc++.so.6.0.30":"ee3191be0a93a50d75ecc8bf648d1a18","/usr/lib/x86_64-linux-gnu/libm.so.6":"9e84f2049a6dc2d558f98d06626bfe48","/usr/lib/x86_64-linux-gnu/libgcc_s.so.1":"d2006de03f0eafc6686ea6e7e8829b08","/usr/lib/x86_64-linux-gnu/libc.so.6":"aff81b5f1b6787f0964098e82b64475f","/usr/lib/x86_64-linux-gnu/libOpenCL.so.1.0.0":"5814acb005ae5475484b28f367b360eb","/usr/lib/x86_64-linux-gnu/libgomp.so.1.0.0":"8d77ef0231958bf344e6dbc25e57484c","/usr/lib/x86_64-linux-gnu/ld-linux-x86-64.so.2":"ed13b162206a81853afd16feb2f07d09"}');
-INSERT INTO builds VALUES(1,'new','onednn@3.13.4','onednn','3.13.4','/opt/opdiff/releases/onednn-3.13.4/lib/libdnnl.so.3.13','cpu',2,'{"CUDA_HOME":"/usr/local/cuda","OMP_NUM_THREADS":"2","OMP_PLACES":"{0},{1}","OMP_PROC_BIND":"close"}','{"isa":"avx512_core_vnni","threading":"OpenMP","commit":"N/A","openmp":"/opt/opdiff/releases/onednn-3.13.4/lib/libgomp.so.1.0.0","thread_cpus":"0 1"}','{"/opt/opdiff/workers/onednn-5cb1f532815822bf/worker":"e9bf5d5462ab835cd727d5cca76d9d53","/opt/opdiff/releases/onednn-3.13.4/lib/libdnnl.so.3.13":"7c68ffa0852cd49ec447a69b5676128c","/opt/opdiff/releases/onednn-3.13.4/lib/libstdc++.so.6.0.36":"772fec5e8fb14a6b444b4aaf7eef5f71","/usr/lib/x86_64-linux-gnu/libm.so.6":"9e84f2049a6dc2d558f98d06626bfe48","/opt/opdiff/releases/onednn-3.13.4/lib/libgcc_s.so.1":"6605f4dd3659fcddf92d088948f2fcd1","/usr/lib/x86_64-linux-gnu/libc.so.6":"aff81b5f1b6787f0964098e82b64475f","/usr/lib/x86_64-linux-gnu/librt.so.1":"3ce525beb208efb17ddd2e64b0eaeb5a","/usr/lib/x86_64-linux-gnu/libpthread.so.0":"ff094a698d07f3d6025f823467142c54","/usr/lib/x86_64-linux-gnu/libdl.so.2":"7c9d57e4445c7d8ab19cbad3a736ff6a","/opt/opdiff/releases/onednn-3.13.4/lib/libgomp.so.1.0.0":"ac76cb244620ee7b9ada6f233bde8dde","/usr/lib/x86_64-linux-gnu/ld-linux-x86-64.so.2":"ed13b162206a81853afd16feb2f07d09"}');
+INSERT INTO builds VALUES(1,'base','onednn','onednn','2.6.3','/usr/lib/x86_64-linux-gnu/libdnnl.so.2.6','cpu',2,'{"CUDA_HOME":"/usr/local/cuda","OMP_NUM_THREADS":"2","OMP_PLACES":"{0},{1}","OMP_PROC_BIND":"close"}','{"isa":"avx2","threading":"OpenMP","commit":"N/A","openmp":"/usr/lib/x86_64-linux-gnu/libgomp.so.1.0.0","thread_cpus":"0 1"}','{"/opt/opdiff/workers/onednn-c7f0d347b99ce08c/worker":"38f290a0edeaa4a27be789bce6853359","/usr/lib/x86_64-linux-gnu/libdnnl.so.2.6":"36a6c7135ef5c5b0bdef8b4bcd96636d","/usr/lib/x86_64-linux-gnu/libstdc++.so.6.0.30":"ee3191be0a93a50d75ecc8bf648d1a18","/usr/lib/x86_64-linux-gnu/libm.so.6":"9e84f2049a6dc2d558f98d06626bfe48","/usr/lib/x86_64-linux-gnu/libgcc_s.so.1":"d2006de03f0eafc6686ea6e7e8829b08","/usr/lib/x86_64-linux-gnu/libc.so.6":"aff81b5f1b6787f0964098e82b64475f","/usr/lib/x86_64-linux-gnu/libOpenCL.so.1.0.0":"5814acb005ae5475484b28f367b360eb","/usr/lib/x86_64-linux-gnu/libgomp.so.1.0.0":"8d77ef0231958bf344e6dbc25e57484c","/usr/lib/x86_64-linux-gnu/ld-linux-x86-64.so.2":"ed13b162206a81853afd16feb2f07d09"}');
+INSERT INTO builds VALUES(1,'new','onednn@3.13.4','onednn','3.13.4','/opt/opdiff/releases/onednn-3.13.4/lib/libdnnl.so.3.13','cpu',2,'{"CUDA_HOME":"/usr/local/cuda","OMP_NUM_THREADS":"2","OMP_PLACES":"{0},{1}","OMP_PROC_BIND":"close"}','{"isa":"avx2","threading":"OpenMP","commit":"N/A","openmp":"/opt/opdiff/releases/onednn-3.13.4/lib/libgomp.so.1.0.0","thread_cpus":"0 1"}','{"/opt/opdiff/workers/onednn-71b0708fc74eca1f/worker":"f7e500f12ed09d068676f13eacf2bddb","/opt/opdiff/releases/onednn-3.13.4/lib/libdnnl.so.3.13":"7c68ffa0852cd49ec447a69b5676128c","/opt/opdiff/releases/onednn-3.13.4/lib/libstdc++.so.6.0.36":"772fec5e8fb14a6b444b4aaf7eef5f71","/usr/lib/x86_64-linux-gnu/libm.so.6":"9e84f2049a6dc2d558f98d06626bfe48","/opt/opdiff/releases/onednn-3.13.4/lib/libgcc_s.so.1":"6605f4dd3659fcddf92d088948f2fcd1","/usr/lib/x86_64-linux-gnu/libc.so.6":"aff81b5f1b6787f0964098e82b64475f","/usr/lib/x86_64-linux-gnu/librt.so.1":"3ce525beb208efb17ddd2e64b0eaeb5a","/usr/lib/x86_64-linux-gnu/libpthread.so.0":"ff094a698d07f3d6025f823467142c54","/usr/lib/x86_64-linux-gnu/libdl.so.2":"7c9d57e4445c7d8ab19cbad3a736ff6a","/opt/opdiff/releases/onednn-3.13.4/lib/libgomp.so.1.0.0":"ac76cb244620ee7b9ada6f233bde8dde","/usr/lib/x86_64-linux-gnu/ld-linux-x86-64.so.2":"ed13b162206a81853afd16feb2f07d09"}');
 CREATE TABLE row_keys (
   id INTEGER PRIMARY KEY,
   case_text TEXT NOT NULL,
@@ -56,8 +56,8 @@ CREATE TABLE row_keys (
   timing TEXT NOT NULL,
   UNIQUE (case_text, pass, threads, cache_mode, timing)
 );
-INSERT INTO row_keys VALUES(1,'dot:lhs=64x32,rhs=32x8','dot','forward',2,'warm','call');
-INSERT INTO row_keys VALUES(2,'dot:lhs=64x32,rhs=32x8','dot','backward',2,'warm','call');
+INSERT INTO row_keys VALUES(1,'dot:lhs=8x4,rhs=4x2','dot','forward',2,'warm','call');
+INSERT INTO row_keys VALUES(2,'dot:lhs=8x4,rhs=4x2','dot','backward',2,'warm','call');
 CREATE TABLE results (
   run_id INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
   row_id INTEGER NOT NULL REFERENCES row_keys,
@@ -80,11 +80,11 @@ CREATE TABLE results (
   base_kernel_mode_ns REAL, base_call_mode_ns REAL, base_end_to_end_mode_ns REAL,
   new_status TEXT, new_reason TEXT, new_kernel TEXT, new_error REAL,
   new_ns REAL, new_first_call_ns REAL, new_peak_bytes REAL,
-  new_kernel_mode_ns REAL, new_call_mode_ns REAL, new_end_to_end_mode_ns REAL, threshold REAL, proven_low REAL, proven_high REAL,
+  new_kernel_mode_ns REAL, new_call_mode_ns REAL, new_end_to_end_mode_ns REAL, threshold REAL, proven_low REAL, proven_high REAL, calls REAL, sweeps TEXT, expected_value REAL, base_value REAL, base_low_ns REAL, base_high_ns REAL, new_value REAL, new_low_ns REAL, new_high_ns REAL,
   PRIMARY KEY (run_id, row_id)
 ) WITHOUT ROWID;
-INSERT INTO results VALUES(1,1,0,32768.0,11264.0,9.2094938750194355906e-06,0.42273001668974824474,'slower',1.2430339161364662992,1.1702081766450493915,1.327121583668678717,11,0,295855753.0,'{"kernel_changed":"kernel changed: brg:avx512_core -> brg_matmul:avx512_core"}','{"output":"bits"}','ok',NULL,'brg:avx512_core',3.98503754020707984e-07,1999.9074074074073905,368234.0,69632.0,NULL,NULL,NULL,'ok',NULL,'brg_matmul:avx512_core',3.98503754020707984e-07,2460.9807692307695105,885335.0,651264.0,NULL,NULL,NULL,0.029999999999999998889,1.1702081766450493915,1.327121583668678717);
-INSERT INTO results VALUES(1,2,1,65536.0,20480.0,1.1444091796875e-05,0.57726998331025169974,'slower',1.2197831472995392942,1.1942747340574129122,1.2873647017840701423,10,0,277385295.0,'{"kernel_changed":"kernel changed: brg:avx512_core -> brg_matmul:avx512_core"}','{"grad_lhs":"bits","grad_rhs":"bits"}','ok',NULL,'brg:avx512_core',5.3175287806710395304e-07,4020.2692307692304892,551998.0,147456.0,NULL,NULL,NULL,'ok',NULL,'brg_matmul:avx512_core',5.3175287806710395304e-07,4992.7884615384609786,1613680.0,1572864.0,NULL,NULL,NULL,0.029999999999999998889,1.1942747340574129122,1.2873647017840701423);
+INSERT INTO results VALUES(1,1,0,128.0,224.0,5.7220458984375e-06,0.43201133144475922787,'unsure',1.0290511552663517136,NULL,NULL,2,0,NULL,'{"kernel_changed":"kernel changed: gemm:jit -> brg_matmul:avx2","undecided":"out of time, with too few rounds to tell what --budget would decide it"}','{"output":6.9868568386910885}','ok',NULL,'gemm:jit',6.1852465964088052859e-08,1236.8928353658536707,23545933.0,1900544.0,NULL,NULL,NULL,'ok',NULL,'brg_matmul:avx2',4.625006482659085373e-08,1283.0024390243902417,2135456.0,655360.0,NULL,NULL,NULL,0.029999999999999998889,NULL,NULL,NULL,NULL,NULL,NULL,1226.0731707317072505,1247.7125000000000909,NULL,1253.8048780487804378,1312.2000000000000455);
+INSERT INTO results VALUES(1,2,1,256.0,384.0,6.5120955703222177953e-06,0.56798866855524077212,'unsure',1.2065941754699887056,NULL,NULL,1,0,NULL,'{"kernel_changed":"kernel changed: gemm:jit -> brg_matmul:avx2","undecided":"out of time; --budget 4.4s would probably decide it"}','{"grad_lhs":6.958139023670757,"grad_rhs":7.009527549233722}','ok',NULL,'gemm:jit',6.2072224013126185192e-08,2280.4999999999999999,23164469.0,1916928.0,NULL,NULL,NULL,'ok',NULL,'brg_matmul:avx2',5.8035672207703667786e-08,2805.0,3675189.0,1245184.0,NULL,NULL,NULL,0.029999999999999998889,NULL,NULL,NULL,NULL,NULL,NULL,2280.4999999999999999,2280.4999999999999999,NULL,2805.0,2805.0);
 CREATE TABLE rounds (
   run_id INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
   row_id INTEGER NOT NULL REFERENCES row_keys,
@@ -100,16 +100,15 @@ CREATE TABLE rounds (
   new_disturbance TEXT,
   PRIMARY KEY (run_id, row_id, round)
 ) WITHOUT ROWID;
-INSERT INTO rounds VALUES(1,1,1,'bnnbbnnbnbbnbnnbnbbnnbbnnbbnnbbn',22,22,'[44555,50836,44271,44350,46280,44902,44682,47384,44561,45034,43509,43629,43474,44417,47991,44140]','[50762,51991,62460,51581,51756,51621,51657,52651,51488,57162,58497,51740,51909,51712,59415,70796]',NULL,NULL,NULL,NULL);
-INSERT INTO rounds VALUES(1,1,2,'nbbnnbbnnbbnnbbnnbbnbnnbnbbnbnnb',25,25,'[50073,50131,50726,50566,48959,116313,51852,49678,50517,49560,59298,50630,62399,64920,51934,49274]','[65164,98202,67198,63996,61866,66945,64482,67292,63201,64028,64576,80412,82852,64248,65723,61912]',NULL,NULL,NULL,NULL);
-INSERT INTO rounds VALUES(1,2,1,'bnnbbnnbbnnbbnnbnbbnbnnbbnnbbnnb',14,14,'[54256,53491,54155,54558,54494,54030,54750,56138,55268,55630,55489,61297,56033,55288,54196,56245]','[66601,65353,64869,65428,66820,66075,66828,66338,72621,66307,66327,66798,67257,65883,67652,66598]',NULL,NULL,NULL,NULL);
-INSERT INTO rounds VALUES(1,2,2,'nbbnnbbnnbbnbnnbnbbnbnnbnbbnnbbn',13,13,'[52288,53626,52238,53018,53190,52328,53288,52767,52217,52264,53098,51987,52313,52275,52754,51035]','[64882,65991,64700,65124,65081,76256,65750,65201,66210,65215,63952,64916,65295,90298,64199,64192]',NULL,NULL,NULL,NULL);
+INSERT INTO rounds VALUES(1,1,1,'bnnbnbbnbnnbbnnbnbbnnbbnnbbnnbbn',40,40,'[52247,49583,49883,50214,50345,49934,49604,49773,50394,49071,49814,49683,50074,49723,50726,50004]','[52328,50394,50975,52118,51897,52879,52648,52027,52308,54162,52869,57547,53170,53750,51867,88266]',NULL,NULL,NULL,NULL);
+INSERT INTO rounds VALUES(1,1,2,'bnnbnbbnnbbnbnnbnbbnbnnbnbbnnbbn',41,41,'[49773,51226,50174,50144,50134,50544,49974,50304,51276,49733,50534,50264,50614,50134,84317,50274]','[50515,51166,50585,50785,50916,79498,56336,51416,51497,51456,50264,52178,51396,51115,52198,51476]',NULL,NULL,NULL,NULL);
+INSERT INTO rounds VALUES(1,2,1,'nbbnbnnbbnnbnbbnbnnbbnnbnbbnnbbn',20,20,'[45185,45515,45004,78487,46126,47419,46186,46106,45926,45705,46057,42440,43161,42519,42499,42409]','[59963,55905,55323,56295,61055,57788,57126,56415,57989,57918,55104,50795,50835,51075,50816,50925]',NULL,NULL,NULL,NULL);
 CREATE TABLE conclusions (
   run_id INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
   exit_code INTEGER NOT NULL,
   notices TEXT NOT NULL  -- JSON list
 );
-INSERT INTO conclusions VALUES(1,1,'[]');
+INSERT INTO conclusions VALUES(1,4,'[]');
 CREATE TABLE findings (
   run_id INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
   position INTEGER NOT NULL,
@@ -122,8 +121,6 @@ CREATE TABLE findings (
   remark TEXT NOT NULL,
   PRIMARY KEY (run_id, position)
 ) WITHOUT ROWID;
-INSERT INTO findings VALUES(1,0,1,'slower','new',1.2430339073352347778,'3.13.4','','');
-INSERT INTO findings VALUES(1,1,2,'slower','new',1.2197831527256697281,'3.13.4','','');
 CREATE TABLE nights (
   run_id INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
   series TEXT NOT NULL,
@@ -134,7 +131,71 @@ CREATE TABLE nights (
   anchor_identity TEXT NOT NULL,
   new_identity TEXT NOT NULL
 );
-INSERT INTO nights VALUES(1,'main','3.13.4','2026-12-25T17:39:53Z','onednn',0,'a99690233aa18f41f4a3aed7ff9dc5c8','f1f2fa15e54d09dd79a1c4acab421e90');
+INSERT INTO nights VALUES(1,'main','3.13.4','2026-12-25T21:09:02Z','onednn',0,'a99690233aa18f41f4a3aed7ff9dc5c8','f1f2fa15e54d09dd79a1c4acab421e90');
+CREATE TABLE plans (
+  run_id INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
+  rows_hash TEXT NOT NULL,
+  identities TEXT NOT NULL,  -- JSON list
+  shard INTEGER NOT NULL,
+  shards INTEGER NOT NULL,
+  positions TEXT NOT NULL,   -- JSON list
+  has_whole_suites INTEGER NOT NULL,
+  sources TEXT NOT NULL,
+  series TEXT, revision TEXT, date TEXT, anchor_label TEXT, anchor_was_moved INTEGER,
+  anchor_identity TEXT, new_identity TEXT
+);
+INSERT INTO plans VALUES(1,'082084c6a4b65545b485068e0481402c','["a99690233aa18f41f4a3aed7ff9dc5c8","f1f2fa15e54d09dd79a1c4acab421e90"]',1,1,'[]',0,'','main','3.13.4','2026-12-25T21:09:02Z','onednn',0,'a99690233aa18f41f4a3aed7ff9dc5c8','f1f2fa15e54d09dd79a1c4acab421e90');
+CREATE TABLE step_logs (
+  run_id INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
+  word TEXT NOT NULL,
+  first_number INTEGER NOT NULL,
+  steady_first INTEGER NOT NULL,
+  steady_last INTEGER NOT NULL,
+  steady_was_given INTEGER NOT NULL
+);
+CREATE TABLE trainings (
+  run_id INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
+  network TEXT NOT NULL,
+  data TEXT NOT NULL,
+  batch INTEGER NOT NULL,
+  steps_per_epoch INTEGER NOT NULL,
+  steady_first INTEGER NOT NULL,
+  steady_last INTEGER NOT NULL,
+  steady_was_given INTEGER NOT NULL,
+  parting_step INTEGER,
+  early_end TEXT NOT NULL
+);
+CREATE TABLE training_steps (
+  run_id INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+  step INTEGER NOT NULL,
+  base_loss REAL, base_error REAL, base_ns REAL,
+  new_loss REAL, new_error REAL, new_ns REAL,
+  PRIMARY KEY (run_id, step)
+) WITHOUT ROWID;
+CREATE TABLE training_epochs (
+  run_id INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+  epoch INTEGER NOT NULL,
+  steps INTEGER NOT NULL,
+  base_accuracy REAL, new_accuracy REAL,
+  PRIMARY KEY (run_id, epoch)
+) WITHOUT ROWID;
+CREATE TABLE training_calls (
+  run_id INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+  position INTEGER NOT NULL,
+  layer TEXT NOT NULL,
+  case_text TEXT NOT NULL,
+  pass TEXT NOT NULL,
+  base_ns REAL, new_ns REAL,
+  PRIMARY KEY (run_id, position)
+) WITHOUT ROWID;
+CREATE TABLE training_probes (
+  run_id INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+  position INTEGER NOT NULL,
+  step INTEGER NOT NULL,
+  digits REAL,  -- NULL: bit for bit
+  base_fault TEXT NOT NULL, new_fault TEXT NOT NULL,
+  PRIMARY KEY (run_id, position, step)
+) WITHOUT ROWID;
 DELETE FROM sqlite_sequence;
 INSERT INTO sqlite_sequence VALUES('runs',1);
 CREATE VIEW speed_changes AS
