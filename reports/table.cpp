@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cmath>
 
 #include "harness/model/units.hpp"
 #include "operators/core/enum_names.hpp"
@@ -49,7 +50,8 @@ std::string error_text(const SideResult& side) {
 
 std::vector<Cell> comparison_cells(const RowResult& row) {
   const auto& [base, changed] = row.sides;
-  const double scale_ns = std::min(base.call_ns.value_or(0), changed.call_ns.value_or(0));
+  const double scale_ns =
+      std::min(base.call_ns.value_or(HUGE_VAL), changed.call_ns.value_or(HUGE_VAL));
   const auto time_text = [&](const SideResult& side) {
     return side.call_ns ? format_time(*side.call_ns, scale_ns) : "-";
   };

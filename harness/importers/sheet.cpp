@@ -20,11 +20,12 @@ struct RawLine {
   std::string_view text;
 };
 
-void erase_all(std::string& text, std::string_view part) {
+void replace_all(std::string& text, std::string_view part, std::string_view by) {
   std::string rest;
   for (std::size_t at = 0; at < text.size(); ++at) {
     if (text.compare(at, part.size(), part) == 0) {
       at += part.size() - 1;
+      rest += by;
     } else {
       rest += text[at];
     }
@@ -47,7 +48,7 @@ std::vector<std::string> cells_of(std::string_view line, char separator) {
     }
   }
   for (std::string& cell : cells) {
-    erase_all(cell, "\u00A0");
+    replace_all(cell, "\u00A0", " ");
     cell = std::string(trim(cell));
   }
   while (!cells.empty() && cells.back().empty()) cells.pop_back();
@@ -114,7 +115,12 @@ char separator_of(const std::vector<RawLine>& lines) {
         return cells.size() > 2 || (cells.size() == 2 && !nanoseconds_in(cells[1]));
       return cells.size() > 1 || (cells.size() == 1 && line.text.ends_with(separator));
     };
-    if (2 * std::count_if(sample.begin(), sample.end(), is_split) <= std::ssize(sample)) continue;
+    // In a short table the titles may be most of the lines, but they seldom hold a tab or a
+    // semicolon.
+    const auto count = std::count_if(sample.begin(), sample.end(), is_split);
+    const bool is_telling =
+        (separator == '\t' || separator == ';') && count >= 2 && is_split(sample.back());
+    if (2 * count <= std::ssize(sample) && !is_telling) continue;
     return separator == ',' && commas_are_decimal(lines) ? kNoSeparator : separator;
   }
   return kNoSeparator;
@@ -143,7 +149,7 @@ std::optional<double> number_in(const Sheet& sheet, const std::string& cell) {
   if (cell.find_first_of(",' \xE2") == std::string::npos) return parse_real(cell);
   std::string text = cell;
   for (const char* mark : {"'", " ", "\u202F", sheet.has_decimal_commas ? "." : ","})
-    erase_all(text, mark);
+    replace_all(text, mark, "");
   if (text.starts_with("\u2212")) text.replace(0, 3, "-");
   std::replace(text.begin(), text.end(), ',', '.');
   return parse_real(text);

@@ -45,7 +45,8 @@ struct TableReader {
     sides.resize(next.labels.size(),
                  results_of_format(next.is_pytorch ? "operator_benchmark" : "a table"));
     for (std::size_t side = 0; sides.size() > 1 && side < sides.size(); ++side) {
-      if (sides[side].build.name.empty()) sides[side].build.name = next.labels[side];
+      if (sides[side].build.name.empty() || next.step_word.empty())
+        sides[side].build.name = next.labels[side];
     }
   }
 

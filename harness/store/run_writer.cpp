@@ -75,16 +75,17 @@ std::int64_t insert_run(Database& database, const RunRecord& run) {
 
 }  // namespace
 
-RunWriter::RunWriter(Database& database, RunRecord& run, const std::vector<RowResult>& rows)
+RunWriter::RunWriter(Database& database, RunRecord& run, const std::vector<RowResult>& rows,
+                     bool is_resumed)
     : database_(database) {
   // With a write-ahead log a commit needs no fsync, which would disturb the next round. Where the
   // switch fails, the rollback journal is as safe, only slower.
   if (database_.try_script("PRAGMA journal_mode = WAL")) {
     database_.execute_script("PRAGMA synchronous = NORMAL");
   }
-  if (run.id == 0) run.uuid = random_uuid();
+  if (!is_resumed) run.uuid = random_uuid();
   database_.write_transaction([&] {
-    run.id = run_id_ = run.id == 0 ? insert_run(database_, run) : run.id;
+    run.id = run_id_ = is_resumed ? run.id : insert_run(database_, run);
     write_progress(run);
     for (const RowResult& row : rows) {
       row_ids_.push_back(row_id_of(database_, key_of(run, row)));

@@ -10,8 +10,9 @@ namespace opdiff {
 // Stores a run as it goes, so that a kill at any moment loses at most the round under way.
 class RunWriter {
  public:
-  // Stores the run and every row, and gives the run its number and UUID, unless it has them.
-  RunWriter(Database& database, RunRecord& run, const std::vector<RowResult>& rows);
+  // Stores the run and every row, and gives the run its number and UUID, unless it is resumed.
+  RunWriter(Database& database, RunRecord& run, const std::vector<RowResult>& rows,
+            bool is_resumed = false);
   RunWriter(const RunWriter&) = delete;
   RunWriter& operator=(const RunWriter&) = delete;
   ~RunWriter();

@@ -75,7 +75,7 @@ TEST_CASE("a suite past a limit is refused") {
   }
   CHECK_REFUSED(cases_in(entry), "100,000 cases");
   CHECK_REFUSED(cases_in(std::string(3'000'000, '#')), "past the limit");
-  CHECK_REFUSED(cases_in(std::string(100'000, '[')), "not valid YAML");
+  CHECK_REFUSED(cases_in(std::string(100'000, '[')), "limit of 32 levels");
 }
 
 TEST_CASE("filters and passes narrow the rows and a repeated case counts once") {

@@ -91,7 +91,9 @@ class Docs(Sandbox):
 
     def test_every_link_leads_somewhere(self):
         for page in [SOURCE / "README.md", *SOURCE.glob("docs/*.md")]:
-            for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            for file, anchor in re.findall(
+                r"\w`?\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()
+            ):
                 with self.subTest(page=page.name, link=f"{file}#{anchor}"):
                     target = page.parent / file if file else page
                     self.assertTrue(target.exists())

@@ -91,7 +91,7 @@ class Faults(Sandbox):
             self.check_whole(earlier_rounds)
         earlier_rounds = self.rounds()
         self.assertTrue(earlier_rounds)
-        self.run_here(*COMMAND, "--budget=1ms")
+        self.run_here(*COMMAND, "--budget=1ms", env=preloaded | {"FULL_DISK_BYTES": "999999999"})
         self.check_whole(earlier_rounds)
         self.assertEqual(self.query("SELECT state FROM runs"), [("finished",)])
 

@@ -124,7 +124,7 @@ Comparison measure_and_store(ReadyRun& run, Database& database, const Aim& aim) 
   Setup& setup = run.setup;
   RunRecord& record = run.record;
   if (run.resumed) resume_run(database, *run.resumed, record, setup.states);
-  RunWriter writer(database, record, results_of(setup.states));
+  RunWriter writer(database, record, results_of(setup.states), record.id != 0);
   if (run.training) save_training(database, record.id, *run.training);
   try {
     inspect_rows(*setup.rig, setup.states, [&](std::size_t row) {
