@@ -67,6 +67,9 @@ std::string render_gbench(const Comparison& comparison, const ReportStyle& /*sty
                       {"executable", "opdiff " + run.verb},
                       {"num_cpus", run.machine.cpus},
                       {"cpu_model", run.machine.cpu},
+                      {"opdiff_threads", run.builds.back().threads},
+                      {"opdiff_timing", run.timing},
+                      {"opdiff_cache_mode", run.cache_mode},
                       {"library_build_type", "release"},
                       {"json_schema_version", 1}}},
                     {"benchmarks", benchmarks}});

@@ -19,7 +19,8 @@ Panel estimate_panel(const ModelEstimate& estimate) {
   };
   const Total& all = estimate.total;
   const double all_ns = base_ns(all);
-  Panel panel{"Estimate for the model",
+  Panel panel{"Estimate for the model" +
+                  (estimate.alternative.empty() ? "" : ", with " + estimate.alternative),
               {"its calls take " + format_time(all_ns)},
               {{"operator", "time", "share"}}};
   if (all.ratio) {
@@ -87,7 +88,8 @@ std::vector<Panel> panels_of(const Comparison& comparison, bool details) {
   if (Panel values = values_panel(comparison);
       values.table.size() > 1 && comparison.run.verb != "check")
     panels.push_back(std::move(values));
-  if (const auto estimate = estimate_model(comparison)) panels.push_back(estimate_panel(*estimate));
+  for (const ModelEstimate& estimate : estimates_of(comparison))
+    panels.push_back(estimate_panel(estimate));
   return panels;
 }
 

@@ -114,11 +114,13 @@ Json training_json(const Training& training) {
 void add_panel_fields(Json& json, const Comparison& comparison) {
   json["sweeps"] = Json::array();
   for (const Sweep& sweep : sweeps_of(comparison)) json["sweeps"].push_back(sweep_json(sweep));
-  const std::optional<ModelEstimate> estimate = estimate_model(comparison);
-  json["estimate"] = estimate ? total_json({{"weighted_rows", estimate->weighted_rows},
-                                            {"timed_rows", estimate->timed_rows.size()}},
-                                           estimate->total)
-                              : Json();
+  json["estimates"] = Json::array();
+  for (const ModelEstimate& estimate : estimates_of(comparison)) {
+    json["estimates"].push_back(total_json({{"alternative", or_null(estimate.alternative)},
+                                            {"weighted_rows", estimate.weighted_rows},
+                                            {"timed_rows", estimate.timed_rows.size()}},
+                                           estimate.total));
+  }
   json["log"] = comparison.step_log ? log_json(*comparison.step_log) : Json();
   json["training"] = comparison.training ? training_json(*comparison.training) : Json();
 }

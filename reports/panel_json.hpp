@@ -5,7 +5,7 @@
 
 namespace opdiff {
 
-// The JSON report's `sweeps`, `estimate`, `log` and `training`.
+// The JSON report's `sweeps`, `estimates`, `log` and `training`.
 void add_panel_fields(Json& json, const Comparison& comparison);
 
 }  // namespace opdiff

@@ -132,6 +132,11 @@ std::vector<Panel> sweep_panels(const Comparison& comparison) {
       lines = {describe_crossings(sweep), "best in base: " + describe_best(sweep, kBase),
                "best in new: " + describe_best(sweep, kNew)};
     }
+    if (!sweep.untimed_operators.empty())
+      lines.push_back("every point leaves out what could not be timed: " +
+                      join({sweep.untimed_operators.begin(), sweep.untimed_operators.end()}, ", "));
+    if (!sweep.has_like_points)
+      lines.emplace_back("the points do not all have the same operators, so they are not one job");
     panels.push_back(
         {sweep.title, lines, table_of(sweep, is_pair), 0, {plot_of(sweep, comparison.run)}});
   }

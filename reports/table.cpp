@@ -153,6 +153,8 @@ std::string closing(const Comparison& comparison) {
   }
   if (comparison.training)
     text += paragraph("training: ", describe_divergence(*comparison.training));
+  if (comparison.training && !comparison.training->early_end.empty())
+    text += paragraph("it ended early: ", comparison.training->early_end);
   if (!summary.worst.empty()) text += paragraph("worst: ", summary.worst);
   for (std::size_t i = 0; i < summary.rerun_lines.size(); ++i) {
     text += (i == 0 ? "rerun: " : "  ") + printable(summary.rerun_lines[i]) +

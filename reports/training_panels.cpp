@@ -102,8 +102,10 @@ Panel time_panel(const Comparison& comparison, const Training& training) {
   panel.lines.push_back(fmt::format(
       "in training, steps {}-{} ({}) averaged {} -> {}, {}; at that pace an epoch takes {} -> {}",
       training.steady.first, training.steady.last,
-      training.steady_was_given ? "as given" : "after the warm-up", format_time(base_ns),
-      format_time(new_ns), format_speed_change(new_ns / base_ns),
+      training.steady_was_given   ? "as given"
+      : training.steady.first > 0 ? "after the warm-up"
+                                  : "with the warm-up",
+      format_time(base_ns), format_time(new_ns), format_speed_change(new_ns / base_ns),
       format_time(epoch_steps * base_ns), format_time(epoch_steps * new_ns)));
   std::size_t first = 0;
   for (const auto& [steps, accuracy] : training.epochs) {

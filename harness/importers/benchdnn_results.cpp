@@ -54,7 +54,7 @@ std::optional<RowResult> known_problem(const std::string& driver, const std::str
   }
 }
 
-// `--conv --dir=FWD_D mb1ic3...n"alexnet:conv1"`
+// "--conv --dir=FWD_D mb1ic3...nalexnet:conv1", where n starts a name.
 RowResult row_of(const std::string& description) {
   Words words = split(description, ' ');
   std::erase_if(words, [](const std::string& word) {
@@ -85,7 +85,7 @@ std::size_t time_place(const Words& columns, const Words& fields) {
   const auto numbers =
       std::find_if(fields.rbegin(), fields.rend(), [](auto& each) { return !parse_real(each); }) -
       fields.rbegin();
-  return numbers >= 6 ? 3 : 1;
+  return numbers >= 5 ? 3 : 1;
 }
 
 }  // namespace
@@ -96,10 +96,14 @@ SavedSides read_benchdnn(const Path& path, const std::string& text) {
   results.runnable = "onednn:PATH";
   Words columns;
   std::vector<std::size_t> skipped;
-  for_each_line(text, [&](std::size_t number, const std::string& line) {
-    if (const auto at = line.find("template: "); at != std::string::npos)
-      columns = split(trim(line.substr(at + 10)), ',');
-    if (!line.starts_with("perf,") || line.find('%') != std::string::npos) return;
+  for_each_line(text, [&](std::size_t number, const std::string& quoted) {
+    std::string line = quoted;
+    std::erase(line, '"');
+    if (const auto at = line.find("perf,%"); at != std::string::npos)
+      columns = split(line.substr(at), ',');
+    if (!line.starts_with("perf,") || line.find('%') != std::string::npos ||
+        line.starts_with("perf,engine,"))
+      return;
     const Words fields = split(line, ',');
     const std::size_t place = time_place(columns, fields);
     const auto first = std::find_if(fields.begin(), fields.end(),
@@ -110,7 +114,8 @@ SavedSides read_benchdnn(const Path& path, const std::string& text) {
     if (fields.size() < columns.size() || static_cast<std::size_t>(fields.end() - last) <= place)
       return skipped.push_back(number);
     RowResult row = row_of(join({first < last ? first : last - 1, last}, ","));
-    if (first - fields.begin() > 2 && first < last) row.sides[kBase].kernel = fields[2];
+    if (columns.size() > 2 ? columns[2] == "%impl%" : first - fields.begin() > 3 && first < last)
+      row.sides[kBase].kernel = fields[2];
     add_timed(results, row,
               {parse_real(fields[fields.size() - 1 - place]).value_or(0) * kMillisecondNs});
   });

@@ -86,6 +86,11 @@ SavedResults read_gbench(const Json& json) {
   const Json& context = field(json, "context");
   results.machine.cpus = count_of(field(context, "num_cpus"));
   results.machine.cpu = text_of(field(context, "cpu_model"));
+  if (context.contains("opdiff_threads")) {
+    results.build.threads = count_of(field(context, "opdiff_threads"));
+    results.timing = text_of(field(context, "opdiff_timing"));
+    results.cache_mode = text_of(field(context, "opdiff_cache_mode"));
+  }
   if (field(context, "library_build_type") == "debug")
     results.warnings.emplace_back("Google Benchmark was a debug build");
   std::vector<Repetitions> benchmarks;

@@ -73,7 +73,7 @@ RowResult named_row(const std::string& name, Pass pass) {
 void add_timed(SavedResults& results, RowResult row, const std::vector<double>& times_ns) {
   const auto is_time = [](double ns) { return ns >= kShortestNs && ns <= kLongestNs; };
   if (times_ns.empty() || !std::all_of(times_ns.begin(), times_ns.end(), is_time))
-    return add_skipped(results, std::move(row), "it has no time above 0");
+    return add_skipped(results, std::move(row), "it has no time above 0 that can be read");
   SideResult& side = row.sides[kBase];
   side.call_ns = median(times_ns);
   if (times_ns.size() > 1) {

@@ -127,10 +127,13 @@ char separator_of(const std::vector<RawLine>& lines) {
 }
 
 // Whether some number can only be read with a decimal comma. "1,234" could be a thousand.
-bool finds_decimal_commas(const std::vector<SheetLine>& lines, char separator) {
-  bool has_commas = false;
+bool finds_decimal_commas(const Path& path, const std::vector<SheetLine>& lines, char separator) {
+  std::string doubt;
+  bool has_points = false;
   for (const SheetLine& line : lines) {
     for (const std::string& cell : line.cells) {
+      has_points = has_points || (cell.find('.') != std::string::npos && &line != &lines.front() &&
+                                  parse_real(cell));
       const auto comma = cell.rfind(',');
       if (comma == std::string::npos ||
           cell.find_first_not_of("0123456789.,+-eE ") < cell.find_last_of(kDigits))
@@ -139,10 +142,14 @@ bool finds_decimal_commas(const std::vector<SheetLine>& lines, char separator) {
       const std::size_t decimals =
           std::min(cell.find_first_not_of(kDigits, comma + 1), cell.size()) - comma - 1;
       if (decimals != 3 || cell.find('.') < comma || cell.starts_with('0')) return true;
-      has_commas = true;
+      if (doubt.empty()) doubt = std::to_string(line.number) + ": " + in_quotes(cell);
     }
   }
-  return has_commas && separator != ',';
+  if (separator == ';' || separator == kNoSeparator) return !doubt.empty();
+  if (doubt.empty() || has_points || separator == ',') return false;
+  throw InputError(path.string() + ":" + doubt +
+                   " may have a decimal comma or a mark between the thousands; write it with a "
+                   "point, or without the mark");
 }
 
 std::optional<double> number_in(const Sheet& sheet, const std::string& cell) {
@@ -190,7 +197,7 @@ Sheet parse_sheet(const Path& path, const std::string& text) {
       throw InputError(path.string() + " is past the limit of 2,000,000 cells; split it");
     if (!cells.empty()) sheet.lines.push_back({line.number, std::move(cells)});
   }
-  sheet.has_decimal_commas = finds_decimal_commas(sheet.lines, separator);
+  sheet.has_decimal_commas = finds_decimal_commas(path, sheet.lines, separator);
   return sheet;
 }
 

@@ -12,6 +12,7 @@
 namespace opdiff {
 namespace {
 
+constexpr std::size_t kLongestStepLine = 2000;
 constexpr std::size_t kMostSteps = 1'000'000;
 
 using Figures = std::map<std::string, Quantity>;
@@ -29,27 +30,66 @@ std::vector<std::string> tokens_of(std::string line) {
     if (line[at] == ',' && has_decimal_commas && at > 0 && is_digit(line[at - 1]) &&
         is_digit(line[at + 1]))
       line[at] = '.';
-    const bool separates =
-        std::string_view(" \t,;:=|/()[]\"'").find(line[at]) != std::string_view::npos;
+    const bool is_in_clock =
+        line[at] == ':' && at > 0 && is_digit(line[at - 1]) && is_digit(line[at + 1]);
+    const bool separates = !is_in_clock && std::string_view(" \t,;:=|/()[]\"'").find(line[at]) !=
+                                               std::string_view::npos;
     const bool starts_unit = at > 0 && is_digit(line[at - 1]) &&
-                             std::string_view("mnus%").find(line[at]) != std::string_view::npos;
+                             std::string_view("hmnus%").find(line[at]) != std::string_view::npos;
     if ((separates || starts_unit) && !tokens.back().empty()) tokens.emplace_back();
     if (!separates) tokens.back() += line[at];
   }
   return tokens;
 }
 
+std::optional<double> seconds_in(const std::string& unit) {
+  if (unit == "m" || unit.starts_with("min")) return 60;
+  if (unit == "h" || unit.starts_with("hour")) return 3600;
+  const std::optional<double> ns = nanoseconds_in(unit.starts_with("sec") ? "s" : unit);
+  return ns ? std::optional(*ns / kSecondNs) : std::nullopt;
+}
+
+// "0.5", "30 ms", "1 m 30 s" or "01:32". A time with a unit comes in seconds.
+std::optional<Quantity> quantity_at(std::span<const std::string> tokens) {
+  if (tokens[0] == "nan") return Quantity{NAN, ""};
+  double number = 0;
+  for (const std::string& part : split(tokens[0], ':'))
+    number = 60 * number + parse_real(part).value_or(NAN);
+  if (tokens[0].empty() || std::isnan(number)) return std::nullopt;
+  if (!seconds_in(tokens[1])) return Quantity{number, tokens[1]};
+  double seconds = 0;
+  for (; tokens.size() > 2 && parse_real(tokens[0]) && seconds_in(tokens[1]);
+       tokens = tokens.subspan(2))
+    seconds += parse_real(tokens[0]).value_or(0) * seconds_in(tokens[1]).value_or(0);
+  return Quantity{seconds, "s"};
+}
+
 Figures figures_of(const std::string& line) {
-  std::vector<std::string> tokens = tokens_of(lower_case(line));
-  tokens.resize(tokens.size() + 2);
+  const std::string lower = lower_case(line.substr(0, kLongestStepLine));
+  std::vector<std::string> tokens = tokens_of(lower);
+  tokens.resize(tokens.size() + 3);
+  const auto is_step = [](const std::string& word) {
+    return word == "step" || word == "batch" || word.starts_with("iter");
+  };
   Figures figures;
-  for (std::size_t at = 0; at + 2 < tokens.size(); ++at) {
-    const std::optional<double> number = tokens[at + 1] == "nan" ? NAN : parse_real(tokens[at + 1]);
-    if (number) figures.emplace(tokens[at], Quantity{*number, tokens[at + 2]});
-    // "12ms/step"
-    if (const auto own = parse_real(tokens[at]);
-        own && nanoseconds_in(tokens[at + 1]) && tokens[at + 2] == "step")
-      figures["step_time"] = {*own, tokens[at + 1]};
+  for (std::size_t at = 0; at + 3 < tokens.size(); ++at) {
+    const bool is_of_testing = at > 0 && (tokens[at - 1].starts_with("val") ||
+                                          tokens[at - 1] == "test" || tokens[at - 1] == "eval");
+    if (const auto quantity = quantity_at(std::span(tokens).subspan(at + 1));
+        quantity && !is_of_testing)
+      figures.emplace(tokens[at], *quantity);
+    // "12ms/step", "ms/batch 12", and "per iteration (ms): 12"
+    const auto add_time = [&](const std::string& number, const std::string& unit,
+                              const std::string& step) {
+      if (!parse_real(number) || !seconds_in(unit) || !is_step(step)) return;
+      figures.emplace("step_time",
+                      Quantity{parse_real(number).value_or(0) * seconds_in(unit).value_or(0), "s"});
+    };
+    if (lower.find(tokens[at + 1] + "/" + tokens[at + 2]) != std::string::npos)
+      add_time(tokens[at], tokens[at + 1], tokens[at + 2]);
+    if (lower.find(tokens[at] + "/" + tokens[at + 1]) != std::string::npos)
+      add_time(tokens[at + 2], tokens[at], tokens[at + 1]);
+    add_time(tokens[at + 2], tokens[at + 1], tokens[at]);
   }
   return figures;
 }
@@ -67,14 +107,16 @@ SavedSides read_step_log(const Path& path, const std::string& text) {
   if (lower_case(text).find("loss") == std::string::npos) return {};
   SavedResults results = results_of_format("a training log");
   std::vector<double> numbers;
+  bool are_epochs = true;
   std::vector<std::size_t> skipped;
   for_each_line(text, [&](std::size_t line_number, const std::string& line) {
+    if (lower_case(line).find("loss") == std::string::npos) return;
     const Figures figures = figures_of(line);
-    const auto loss = first_of(figures, {"loss", "train_loss"});
+    const auto loss = first_of(figures, {"loss", "train_loss", "total_loss"});
     if (!loss) return;
-    const auto time =
-        first_of(figures, {"step_time", "batch_time", "elapse", "elapsed", "time", "duration"});
-    const double ns = time ? time->number * nanoseconds_in(time->unit).value_or(kSecondNs) : 0;
+    const auto time = first_of(
+        figures, {"step_time", "iter_time", "batch_time", "elapse", "elapsed", "time", "duration"});
+    const double ns = time ? time->number * kSecondNs : 0;
     if (!(ns > 0 && ns < 1e18)) return skipped.push_back(line_number);
     if (numbers.size() == kMostSteps)
       throw InputError("it is past the limit of 1,000,000 steps; split it");
@@ -84,10 +126,12 @@ SavedSides read_step_log(const Path& path, const std::string& text) {
          {error ? error->number / (error->unit == "%" ? 100 : 1) : NAN, NAN},
          {ns, NAN}});
     const auto step = first_of(figures, {"step", "iter", "iteration", "batch"});
-    if (!step && figures.contains("epoch")) results.log.word = "epoch";
+    are_epochs = are_epochs && !step && figures.contains("epoch");
     numbers.push_back(step.value_or(first_of(figures, {"epoch"}).value_or(Quantity())).number);
   });
   if (numbers.empty()) return {};
+  if (are_epochs && std::adjacent_find(numbers.begin(), numbers.end()) == numbers.end())
+    results.log.word = "epoch";
   results.log.first_number = first_of_run(numbers);
   warn_of_skipped_lines(results, path, skipped);
   return {results};

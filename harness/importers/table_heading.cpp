@@ -79,6 +79,13 @@ std::string label_of(Words words) {
   return join(words, " ");
 }
 
+bool is_rate(const std::string& cell, const Words& words) {
+  const std::string text = lower_case(cell) + " ";
+  return has_any(words, " fps throughput ") || text.find("/s)") != std::string::npos ||
+         text.find("/s ") != std::string::npos || text.find("/sec") != std::string::npos ||
+         text.find("per sec") != std::string::npos;
+}
+
 // A column belongs to the side of its label. Without labels, a pass's first column is base's.
 void add_time_column(TableHeading& heading, std::size_t index, const std::string& cell) {
   const Words words = words_of(cell);
@@ -111,10 +118,15 @@ std::optional<TableHeading> read_heading(const std::vector<std::string>& cells) 
   TableHeading heading;
   std::vector<std::size_t> plain_times;
   std::vector<std::size_t> rest;
+  std::string rate;
   for (std::size_t index = 0; index < cells.size(); ++index) {
     const Words words = words_of(cells[index].substr(0, kLongestHeading));
     const std::string whole = join(words, " ");
     if (words.empty() || has_any(words, kOthers) || whole.find('%') != std::string::npos) continue;
+    if (is_rate(cells[index], words)) {
+      rate = cells[index];
+      continue;
+    }
     const bool is_brief =
         words.size() <= 2 && whole.find_first_of("0123456789") == std::string::npos;
     if (whole == "run backward" || whole == "pass" || whole == "direction") {
@@ -133,6 +145,8 @@ std::optional<TableHeading> read_heading(const std::vector<std::string>& cells) 
     }
     heading.is_pytorch = heading.is_pytorch || whole == "benchmarking framework";
   }
+  if (heading.name && plain_times.empty() && !rate.empty())
+    throw InputError(in_quotes(rate) + " is a rate; give the times, with a unit such as (ms)");
   // With no word for the names, they are the first column, unless the line is one of "12 ms".
   const auto starts_with_number = [&](std::size_t index) {
     return words_of(cells[index]).size() <= 2 && parse_real(words_of(cells[index])[0]);

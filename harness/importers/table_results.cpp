@@ -28,6 +28,17 @@ std::string cell_at(const SheetLine& line, const std::optional<std::size_t>& ind
   return index && *index < line.cells.size() ? line.cells[*index] : "";
 }
 
+// Without Markdown's emphasis, and "2.0 +/- 0.1 ms" without its spread.
+std::string bare_figure(std::string cell) {
+  std::erase_if(cell, [](char letter) { return letter == '*' || letter == '`'; });
+  const std::size_t spread = std::min(cell.find("\u00B1"), cell.find("+/-"));
+  if (spread == std::string::npos) return cell;
+  const std::string value(trim(cell.substr(0, spread)));
+  const bool has_unit = value.find_last_of("0123456789") + 1 < value.size();
+  return has_unit ? value
+                  : value + cell.substr(std::max(spread, cell.find_last_of("0123456789") + 1));
+}
+
 struct TableReader {
   const Sheet& sheet;
   SavedSides sides = {};
@@ -51,7 +62,8 @@ struct TableReader {
   }
 
   std::optional<double> time_ns(const SheetLine& line, const TimeColumn& column) const {
-    const std::optional<Quantity> quantity = quantity_in(sheet, cell_at(line, column.index));
+    const std::optional<Quantity> quantity =
+        quantity_in(sheet, bare_figure(cell_at(line, column.index)));
     if (!quantity) return std::nullopt;
     const std::string unit = !quantity->unit.empty() ? unit_named_in(quantity->unit)
                              : column.unit.empty()   ? title_unit
@@ -88,7 +100,9 @@ struct TableReader {
     bool has_time = false;
     for (const TimeColumn& column : table.times) {
       const std::optional<double> ns = time_ns(line, column);
-      if (!ns || last_name.empty()) continue;
+      const bool has_digits =
+          cell_at(line, column.index).find_first_of("0123456789") != std::string::npos;
+      if ((!ns && !has_digits) || last_name.empty()) continue;
       const Pass pass = pass_text == "true" || pass_text == "1" || pass_text.starts_with('b')
                             ? Pass::backward
                             : column.pass;
@@ -97,7 +111,7 @@ struct TableReader {
       add_timed(results,
                 table.is_pytorch ? pytorch_row(last_name, pass)
                                  : opperf_row(last_name, parse_inputs(inputs), pass, results),
-                {*ns});
+                {ns.value_or(0)});
       has_time = true;
     }
     if (has_time || inputs.empty() || last_name.empty()) return has_time;
@@ -110,7 +124,7 @@ struct TableReader {
   void read(const SheetLine& line) {
     // A row may be called "test", so a line with times under the last heading is no new one.
     const auto has_number = [&](const TimeColumn& column) {
-      return quantity_in(sheet, cell_at(line, column.index)).has_value();
+      return quantity_in(sheet, bare_figure(cell_at(line, column.index))).has_value();
     };
     const bool has_times =
         heading && std::any_of(heading->times.begin(), heading->times.end(), has_number);
@@ -140,9 +154,9 @@ SavedSides read_tables(const Path& path, const std::string& text) {
     }
   }
   SavedSides& sides = reader.sides;
-  if (std::all_of(sides.begin(), sides.end(),
-                  [](auto& side) { return side.rows.empty() && side.log.steps.empty(); }))
-    return {};
+  std::erase_if(sides, [](auto& side) { return side.rows.empty() && side.log.steps.empty(); });
+  if (sides.empty()) return {};
+  if (sides.size() == 1) sides[0].build.name.clear();
   warn_of_skipped_lines(sides.front(), path, reader.skipped);
   for (SavedResults& side : sides) {
     side.log.first_number = first_of_run(reader.step_numbers);

@@ -29,8 +29,13 @@ struct RowKey {
   auto operator<=>(const RowKey&) const = default;  // NOLINT(modernize-use-nullptr): sees a 0
 };
 
+// An imported name may have a colon that starts no parameters, as in "copy<std::byte>".
 inline std::string operator_of(const RowKey& key) {
-  return key.case_text.substr(0, key.case_text.find(':'));
+  const std::string& text = key.case_text;
+  const std::size_t colon = text.find(':');
+  const bool has_params = colon < text.find(' ') && colon != text.find("::") &&
+                          text.find('=', colon) != std::string::npos;
+  return has_params ? text.substr(0, colon) : text;
 }
 
 // `broken` is wrong, failed or unsupported in new, and not so in base. `refuted` looked slower

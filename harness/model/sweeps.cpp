@@ -39,6 +39,32 @@ std::optional<double> flagged_ratio(const RowResult& row) {
   return row.verdict == Verdict::slower || row.verdict == Verdict::faster ? row.ratio : 1.0;
 }
 
+std::set<std::string> operators_of(const SweepPoint& point) {
+  std::set<std::string> operators;
+  for (const WeightedRow& member : point.rows) operators.insert(member.row->op);
+  return operators;
+}
+
+// One operator that a build lacks must not cost a model its whole sweep.
+void leave_out_untimed(Sweep& sweep) {
+  std::set<std::string> timed;
+  for (const SweepPoint& point : sweep.points) {
+    for (const WeightedRow& member : point.rows) {
+      if (member.row->sides[kBase].call_ns) timed.insert(member.row->op);
+    }
+  }
+  const auto is_untimed = [&](const WeightedRow& member) {
+    return !timed.contains(member.row->op);
+  };
+  for (SweepPoint& point : sweep.points) {
+    if (std::all_of(point.rows.begin(), point.rows.end(), is_untimed)) continue;
+    for (const WeightedRow& member : point.rows) {
+      if (is_untimed(member)) sweep.untimed_operators.insert(member.row->op);
+    }
+    std::erase_if(point.rows, is_untimed);
+  }
+}
+
 void characterise(Sweep& sweep) {
   double flops = 0;
   double bytes = 0;
@@ -47,6 +73,7 @@ void characterise(Sweep& sweep) {
   for (const SweepPoint& point : sweep.points) {
     flops += point.total.flops;
     bytes += point.total.bytes;
+    if (operators_of(point) != operators_of(sweep.points.front())) sweep.has_like_points = false;
     if (std::abs(point.total.flops - first_flops) > first_flops / 100) sweep.has_fixed_work = false;
   }
   sweep.is_arithmetic = is_arithmetic(flops, bytes);
@@ -58,6 +85,26 @@ std::optional<Bounded> merit_of(const Sweep& sweep, const SweepPoint& point, Sid
   if (!time || !point.total.is_right[side]) return std::nullopt;
   return sweep.has_fixed_work ? Bounded{-time->value, -time->high, -time->low}
                               : rate_of(sweep, point, side);
+}
+
+ModelEstimate estimate_from(const std::string& alternative, const std::vector<WeightedRow>& rows) {
+  ModelEstimate estimate{alternative, rows.size()};
+  std::map<std::string, std::vector<WeightedRow>> by_operator;
+  for (const WeightedRow& member : rows) {
+    if (!member.row->sides[kBase].call_ns) continue;
+    estimate.timed_rows.push_back(member);
+    by_operator[member.row->op + " " + name_of(member.row->pass)].push_back(member);
+  }
+  if (estimate.timed_rows.empty()) return estimate;
+  estimate.total = add_up(estimate.timed_rows);
+  for (const auto& [name, members] : by_operator)
+    estimate.operators.emplace_back(name, add_up(members));
+  const auto base_ns = [](const auto& part) {
+    return part.second.time_ns[kBase].value_or(Bounded()).value;
+  };
+  std::stable_sort(estimate.operators.begin(), estimate.operators.end(),
+                   [&](auto& left, auto& right) { return base_ns(left) > base_ns(right); });
+  return estimate;
 }
 
 }  // namespace
@@ -84,6 +131,7 @@ std::vector<Sweep> sweeps_of(const Comparison& comparison) {
   std::map<std::pair<std::string, std::string>, std::map<double, std::vector<WeightedRow>>> members;
   for (const RowResult& row : comparison.rows) {
     for (const auto& [title, variable, value, calls] : row.sweeps) {
+      if (variable.empty()) continue;
       auto& points = members[{title, variable}];
       if (points.empty()) sweeps.push_back({title, variable});
       points[value].push_back({&row, calls.value_or(1)});
@@ -91,7 +139,9 @@ std::vector<Sweep> sweeps_of(const Comparison& comparison) {
   }
   for (Sweep& sweep : sweeps) {
     for (const auto& [value, rows] : members[{sweep.title, sweep.variable}])
-      sweep.points.push_back({value, rows, add_up(rows)});
+      sweep.points.push_back({value, rows});
+    leave_out_untimed(sweep);
+    for (SweepPoint& point : sweep.points) point.total = add_up(point.rows);
     characterise(sweep);
   }
   std::erase_if(sweeps, [](const Sweep& sweep) {
@@ -137,25 +187,21 @@ std::vector<std::pair<const SweepPoint*, const SweepPoint*>> crossings_of(const 
   return crossings;
 }
 
-std::optional<ModelEstimate> estimate_model(const Comparison& comparison) {
-  ModelEstimate estimate;
-  std::map<std::string, std::vector<WeightedRow>> by_operator;
+std::vector<ModelEstimate> estimates_of(const Comparison& comparison) {
+  std::map<std::string, std::vector<WeightedRow>> alternatives;
   for (const RowResult& row : comparison.rows) {
-    if (!row.calls) continue;
-    ++estimate.weighted_rows;
-    if (!row.sides[kBase].call_ns) continue;
-    estimate.timed_rows.push_back({&row, *row.calls});
-    by_operator[row.op + " " + name_of(row.pass)].push_back({&row, *row.calls});
+    if (row.calls) alternatives[""].push_back({&row, *row.calls});
+    for (const SweepPlace& place : row.sweeps) {
+      if (place.variable.empty())
+        alternatives[place.title].push_back({&row, place.calls.value_or(1)});
+    }
   }
-  if (estimate.timed_rows.empty()) return std::nullopt;
-  estimate.total = add_up(estimate.timed_rows);
-  for (const auto& [name, rows] : by_operator) estimate.operators.emplace_back(name, add_up(rows));
-  const auto base_ns = [](const auto& part) {
-    return part.second.time_ns[kBase].value_or(Bounded()).value;
-  };
-  std::stable_sort(estimate.operators.begin(), estimate.operators.end(),
-                   [&](auto& left, auto& right) { return base_ns(left) > base_ns(right); });
-  return estimate;
+  std::vector<ModelEstimate> estimates;
+  for (const auto& [alternative, rows] : alternatives) {
+    if (ModelEstimate estimate = estimate_from(alternative, rows); !estimate.timed_rows.empty())
+      estimates.push_back(std::move(estimate));
+  }
+  return estimates;
 }
 
 }  // namespace opdiff

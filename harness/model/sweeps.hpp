@@ -2,6 +2,8 @@
 
 // Rows added up by their calls: into the points of a sweep, or into a model's time.
 
+#include <set>
+
 #include "harness/model/comparison.hpp"
 
 namespace opdiff {
@@ -46,9 +48,11 @@ struct SweepPoint {
 struct Sweep {
   std::string title;
   std::string variable;
-  std::vector<SweepPoint> points = {};  // by value
-  bool has_fixed_work = false;          // so that times compare; else only rates do
-  bool is_arithmetic = false;           // its rate is of operations; else of bytes
+  std::vector<SweepPoint> points = {};           // by value
+  bool has_fixed_work = false;                   // so that times compare; else only rates do
+  std::set<std::string> untimed_operators = {};  // left out of every point
+  bool has_like_points = true;                   // with the same operators
+  bool is_arithmetic = false;                    // its rate is of operations; else of bytes
 };
 
 // They point into the comparison.
@@ -64,13 +68,14 @@ std::vector<const SweepPoint*> best_points(const Sweep& sweep, Side side);
 std::vector<std::pair<const SweepPoint*, const SweepPoint*>> crossings_of(const Sweep& sweep);
 
 struct ModelEstimate {
+  std::string alternative = {};  // such as "precision=bf16", where there are several
   std::size_t weighted_rows = 0;
   std::vector<WeightedRow> timed_rows = {};
   Total total = {};
   std::vector<std::pair<std::string, Total>> operators = {};  // the longest first
 };
 
-// Nothing unless some row with calls was timed.
-std::optional<ModelEstimate> estimate_model(const Comparison& comparison);
+// Those of which some row was timed.
+std::vector<ModelEstimate> estimates_of(const Comparison& comparison);
 
 }  // namespace opdiff

@@ -20,12 +20,25 @@ bool is_chartable(const Axis& axis) {
 }
 
 // The last variable that can be, or else the last parameter.
-const Axis* charted_axis(const Entry& entry) {
+const Axis* charted_axis(const Entry& entry, bool must_be_shared) {
   for (const auto* axes : {&entry.variables, &entry.params}) {
-    const auto found = std::find_if(axes->rbegin(), axes->rend(), is_chartable);
+    const auto found = std::find_if(axes->rbegin(), axes->rend(), [&](const Axis& axis) {
+      return is_chartable(axis) && (axis.is_shared || !must_be_shared);
+    });
     if (found != axes->rend()) return &*found;
   }
   return nullptr;
+}
+
+// Its own sweeps then add to the model, and the shared ones are alternatives for the whole of it.
+// A weighted entry is instead a job of its own if it has a title, or its calls follow its own
+// sweep.
+bool is_part_of_model(const Entry& entry) {
+  const bool has_own_variable = std::any_of(entry.variables.begin(), entry.variables.end(),
+                                            [](const Axis& axis) { return !axis.is_shared; });
+  const bool is_job =
+      !entry.title.empty() || (has_own_variable && entry.calls.find('$') != std::string::npos);
+  return !entry.calls.empty() && (!is_job || charted_axis(entry, false) == nullptr);
 }
 
 double parse_calls(const std::string& text) {
@@ -34,12 +47,8 @@ double parse_calls(const std::string& text) {
   throw InputError("calls: " + in_quotes(text) + " is not a number above 0, and of 1e12 at most");
 }
 
-// Weighted entries that sweep a variable of their suite are parts of one model, and add up.
-std::string title_of(const Entry& entry, const Axis& charted, const std::string& suite_name) {
+std::string title_of(const Entry& entry) {
   if (!entry.title.empty()) return entry.title;
-  for (std::size_t i = 0; i < entry.suite_variable_count; ++i) {
-    if (&entry.variables[i] == &charted && !entry.calls.empty()) return suite_name;
-  }
   CaseRequest fixed{entry.first.request.op, {}};
   for (const Axis& param : entry.params) {
     if (param.values.size() == 1) fixed.params.emplace_back(param.name, param.values.front());
@@ -62,7 +71,7 @@ Entry entry_of_case(const std::string& text, const std::string& place) {
 
 Axis parse_setting(const std::string& text) {
   const auto equals = text.find('=');
-  Axis setting{std::string(trim(text.substr(0, equals))), {}};
+  Axis setting{std::string(trim(text.substr(0, equals))), {}, true};
   if (equals != std::string::npos) {
     for (const std::string& value : split_outside_brackets(text.substr(equals + 1)))
       setting.values.emplace_back(trim(value));
@@ -98,7 +107,8 @@ std::size_t case_count(const Entry& entry) {
 }
 
 void expand(const Entry& entry, const std::string& suite_name, std::vector<PlacedCase>& cases) {
-  const Axis* charted = charted_axis(entry);
+  const bool is_model = is_part_of_model(entry);
+  const Axis* charted = charted_axis(entry, is_model);
   const std::size_t count = case_count(entry);
   for (std::size_t index = 0; index < count; ++index) {
     PlacedCase placed = entry.first;
@@ -110,7 +120,8 @@ void expand(const Entry& entry, const std::string& suite_name, std::vector<Place
       period /= axis.values.size();
       const std::string& value = axis.values[index / period % axis.values.size()];
       if (axis.values.size() > 1) choices.push_back(axis.name + "=" + value);
-      if (axis.values.size() > 1 && &axis != charted) uncharted.push_back(choices.back());
+      if (axis.values.size() > 1 && &axis != charted && (axis.is_shared || !is_model))
+        uncharted.push_back(choices.back());
       if (&axis == charted) charted_value = parse_real(value).value_or(0);
       return std::pair(axis.name, value);
     };
@@ -125,8 +136,10 @@ void expand(const Entry& entry, const std::string& suite_name, std::vector<Place
       throw InputError(placed_message(placed, placed.place, error.what()));
     }
     if (charted != nullptr) {
-      uncharted.insert(uncharted.begin(), title_of(entry, *charted, suite_name));
+      uncharted.insert(uncharted.begin(), is_model ? suite_name : title_of(entry));
       placed.sweep = {join(uncharted, ", "), charted->name, charted_value, placed.calls};
+    } else if (is_model && !uncharted.empty()) {
+      placed.sweep = {join(uncharted, ", "), "", 0, placed.calls};
     }
     cases.push_back(std::move(placed));
   }

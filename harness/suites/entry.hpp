@@ -14,13 +14,14 @@ constexpr std::size_t kMostCases = 100'000;
 struct Axis {
   std::string name;
   std::vector<std::string> values;
+  bool is_shared = false;  // by all entries: a variable of the suite, or an axis of --set
 };
 
 struct Entry {
   PlacedCase first;  // without parameters
   std::vector<Axis> params = {};
   std::vector<Axis> variables = {};  // the suite's that it uses, then its own
-  std::size_t suite_variable_count = 0;
+
   std::string calls = {};
   std::string title = {};
 };

@@ -99,7 +99,8 @@ Entry read_entry(const Path& path, const YAML::Node& node) {
   return entry;
 }
 
-// An entry is repeated only for the variables that it uses. Its own hide the suite's.
+// An entry is repeated only for the variables that it uses, unless it is a part of a model, which
+// needs all its parts at every point. Its own variables hide the suite's.
 void bind_variables(const std::vector<Axis>& of_suite, Entry& entry) {
   std::vector<std::string> names;
   for (const Axis& variable : entry.variables) names.push_back(variable.name);
@@ -116,9 +117,14 @@ void bind_variables(const std::vector<Axis>& of_suite, Entry& entry) {
       throw InputError("the case never uses $" + own.name + "; put it in a value, or remove it");
   }
   std::vector<Axis> bound;
-  std::copy_if(of_suite.begin(), of_suite.end(), std::back_inserter(bound),
-               [&](const Axis& variable) { return used.contains(variable.name); });
-  entry.suite_variable_count = bound.size();
+  std::copy_if(
+      of_suite.begin(), of_suite.end(), std::back_inserter(bound), [&](const Axis& variable) {
+        const bool is_hidden = std::any_of(
+            entry.variables.begin(), entry.variables.end(),
+            [&](const Axis& own) { return equal_ignoring_case(own.name, variable.name); });
+        return !is_hidden &&
+               (used.contains(variable.name) || (!entry.calls.empty() && entry.title.empty()));
+      });
   entry.variables.insert(entry.variables.begin(), bound.begin(), bound.end());
 }
 
@@ -128,6 +134,7 @@ void read_cases(const Path& path, const YAML::Node& list, const std::vector<Axis
     refuse_node(path, list, "the suite has no cases; list them under 'cases:', each after '- '");
   std::vector<Entry> entries;
   std::set<std::string> used;
+  for (const Axis& variable : variables) used.insert(variable.name);
   std::size_t count = 0;
   for (const YAML::Node& node : list) {
     if (node.IsNull()) continue;
@@ -178,6 +185,7 @@ Suite read_suite(const Path& path, const std::vector<Axis>& settings) {
       cases.emplace(field.second);
     } else if (key == "variables") {
       variables = read_variables(path, field.first, field.second);
+      for (Axis& variable : variables) variable.is_shared = true;
     } else if (key == "timing") {
       suite.timing = at_node(path, field.first, [&] { return parse_name<Timing>(text, key); });
     } else if (key == "cold") {

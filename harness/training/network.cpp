@@ -55,8 +55,8 @@ Layer read_layer(const Path& path, const YAML::Node& node,
   if (node.IsScalar()) {
     const Entry entry = entry_of_case(node.Scalar(), layer.placed.place);
     op = entry.first.request.op;
-    for (const auto& [name, values] : entry.params)
-      layer.placed.request.params.emplace_back(name, values.front());
+    for (const Axis& param : entry.params)
+      layer.placed.request.params.emplace_back(param.name, param.values.front());
   } else {
     require_map(path, node, "a layer is a map such as {op: FullyConnected, num_hidden: 10}");
     for (const auto& field : node) {

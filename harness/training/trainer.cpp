@@ -119,8 +119,8 @@ struct Trainer {
       if (std::isnan(base_loss + new_loss)) {
         training.early_end =
             std::isnan(base_loss) && std::isnan(new_loss)
-                ? "the loss is no number on either side; lower the network's lr"
-                : "the loss is no number in " + name_of(std::isnan(base_loss) ? kBase : kNew);
+                ? "both losses are NaN; lower the network's lr"
+                : "the loss is NaN in " + name_of(std::isnan(base_loss) ? kBase : kNew);
         return;
       }
       show_progress(fmt::format("training, step {} of {}: loss {:.4f} and {:.4f}", number + 1,

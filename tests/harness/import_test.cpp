@@ -76,9 +76,30 @@ TEST_CASE("a table reads the same however it was saved") {
   CHECK_REFUSED(times_in("op,old,new\nconv,1,2"), "f:2: the times in column 2 have no unit");
   CHECK_REFUSED(times_in("op,a (ms),b (ms),c (ms)\nconv,1,2,3"),
                 "keep the columns of one build or two");
+  CHECK(times_in("op|a|b\nconv|2.0 \u00B1 0.1 ms|**2.5 ms**", 1) == Times{{"conv", 2.5e6}});
+  CHECK(times_in("op,base_ms,new_ms\nconv,2,") == Times{{"conv", 2e6}});
+  CHECK(times_in("op\ta (us)\tb (us)\nconv\t1,234\t9.5") == Times{{"conv", 1234e3}});
+  CHECK_REFUSED(times_in("op\ta (us)\tb (us)\nconv\t1,234\t987"),
+                "f:2: '1,234' may have a decimal comma");
+  CHECK_REFUSED(times_in("op,a (img/s),b (img/s)\nconv,1,2"), "is a rate");
+  CHECK(times_in("perf,cpu,jit,,\"--ip mb4ic3oc2n\"\"a:b\"\"\",5,9.25,548,9.5,540") ==
+        Times{{"FullyConnected:data=4x3,num_hidden=2", 9.25e6}});
   CHECK_REFUSED(times_in("Dear reader"), "has no results that opdiff can read");
   CHECK_REFUSED(times_in(sample("gbench.json").substr(0, 150)), "the JSON is cut short");
   CHECK_REFUSED(times_in(std::string(100'000, '[')), "limit of 32 levels");
+}
+
+TEST_CASE("a logged time is read in its unit") {
+  for (const std::string time :
+       {"time: 90", "time=1.5 min", "elapsed 1m 30s", "time: 01:30", "90000ms/step",
+        "ms/batch 90000", "time per iteration (ms): 90000", "data_time: 2s, iter_time: 90s"}) {
+    const StepLog log = read_results("f", "epoch 1, " + time +
+                                              ", valid loss 9, loss: 2\nepoch 1, time 1, loss 1")[0]
+                            .log;
+    CHECK_MESSAGE(log.steps.at(0).time_ns[0] == doctest::Approx(90e9), time);
+    CHECK(log.steps.at(0).loss[0] == 2);
+    CHECK(log.word == "step");
+  }
 }
 
 TEST_CASE("any part of a file gives results or a message") {

@@ -71,9 +71,13 @@ class Faults(Sandbox):
                 process.kill()
                 process.wait()
             deadline = time.monotonic() + 30
-            while processes_with(mark) and time.monotonic() < deadline:
+            # A process shows no environment while it starts, so one look is not enough.
+            empty_looks = 0
+            while empty_looks < 5:
+                left = processes_with(mark)
+                self.assertLess(time.monotonic(), deadline, left)
+                empty_looks = 0 if left else empty_looks + 1
                 time.sleep(0.01)
-            self.assertEqual(processes_with(mark), [])
             self.check_whole(earlier_rounds)
         self.assertTrue(self.rounds())
 

@@ -30,6 +30,9 @@ int write_suite(const Options& options, const Path& log, const std::string& text
     throw InputError(
         log.string() +
         " is a oneDNN log, which becomes a suite; import it alone, and compare two builds on that");
+  if (options.format)
+    throw InputError(log.string() +
+                     " is a oneDNN log, which becomes a suite in YAML; leave --format out");
   const LogSuite suite = suite_from_log(log, text);
   for (const std::string& file : options.outputs) write_file(file, suite.yaml);
   std::string summary = join(options.outputs, ", ") + ": " + suite.summary + "\n";

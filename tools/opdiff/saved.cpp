@@ -112,7 +112,12 @@ int compare_with_saved(const Options& options) {
     throw InputError("no row is left to compare; check --filter and --pass");
   Comparison comparison = compare_unpaired(sides, {});
   comparison.run.verb = "compare";
-  if (run) comparison.run.state = run->record.state;
+  if (run) {
+    comparison.run.state = run->record.state;
+    const std::vector<std::string>& measuring = run->record.rerun_words;
+    comparison.run.rerun_words.insert(comparison.run.rerun_words.end(), measuring.begin() + 3,
+                                      measuring.end());
+  }
   return store_and_deliver(comparison, destinations, options, database);
 }
 
