@@ -71,12 +71,17 @@ Figures figures_of(const std::string& line) {
   const auto is_step = [](const std::string& word) {
     return word == "step" || word == "batch" || word.starts_with("iter");
   };
+  const auto has = [&](const std::vector<std::string>& parts) {
+    return lower.find(join(parts, "")) != std::string::npos;
+  };
   Figures figures;
   for (std::size_t at = 0; at + 3 < tokens.size(); ++at) {
+    const bool is_of_unit =
+        at > 0 && seconds_in(tokens[at - 1]) && has({tokens[at - 1], "/", tokens[at]});
     const bool is_of_testing = at > 0 && (tokens[at - 1].starts_with("val") ||
                                           tokens[at - 1] == "test" || tokens[at - 1] == "eval");
     if (const auto quantity = quantity_at(std::span(tokens).subspan(at + 1));
-        quantity && !is_of_testing)
+        quantity && !is_of_testing && !is_of_unit)
       figures.emplace(tokens[at], *quantity);
     // "12ms/step", "ms/batch 12", and "per iteration (ms): 12"
     const auto add_time = [&](const std::string& number, const std::string& unit,
@@ -85,9 +90,9 @@ Figures figures_of(const std::string& line) {
       figures.emplace("step_time",
                       Quantity{parse_real(number).value_or(0) * seconds_in(unit).value_or(0), "s"});
     };
-    if (lower.find(tokens[at + 1] + "/" + tokens[at + 2]) != std::string::npos)
+    if (has({tokens[at], tokens[at + 1], "/"}) || has({tokens[at], " ", tokens[at + 1], "/"}))
       add_time(tokens[at], tokens[at + 1], tokens[at + 2]);
-    if (lower.find(tokens[at] + "/" + tokens[at + 1]) != std::string::npos)
+    if (has({tokens[at], "/", tokens[at + 1]}))
       add_time(tokens[at + 2], tokens[at], tokens[at + 1]);
     add_time(tokens[at + 2], tokens[at + 1], tokens[at]);
   }

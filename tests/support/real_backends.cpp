@@ -16,6 +16,7 @@ bool can_have_release(const std::string& name, const std::string& version) {
   const char* listed = std::getenv("OPDIFF_TEST_INSTALL");
   const Words wanted = split(listed == nullptr ? "" : listed, ' ');
   if (std::count(wanted.begin(), wanted.end(), name) +
+          std::count(wanted.begin(), wanted.end(), name + "@" + version) +
           std::count(wanted.begin(), wanted.end(), "all") >
       0)
     return true;
