@@ -49,14 +49,26 @@ std::optional<double> seconds_in(const std::string& unit) {
   return ns ? std::optional(*ns / kSecondNs) : std::nullopt;
 }
 
+bool is_step(const std::string& word) {
+  return word == "step" || word == "batch" || word == "iter" || word == "iters" ||
+         word.starts_with("iteration");
+}
+
+// Such a figure is no time, whatever follows it, as in "loss 2.3 ms/batch 12".
+bool has_no_unit(const std::string& name) {
+  return name.ends_with("loss") || name == "epoch" || name == "lr" || name == "err" ||
+         name == "error";
+}
+
 // "0.5", "30 ms", "1 m 30 s" or "01:32". A time with a unit comes in seconds.
-std::optional<Quantity> quantity_at(std::span<const std::string> tokens) {
+std::optional<Quantity> quantity_at(const std::string& name, std::span<const std::string> tokens) {
   if (tokens[0] == "nan") return Quantity{NAN, ""};
   double number = 0;
   for (const std::string& part : split(tokens[0], ':'))
     number = 60 * number + parse_real(part).value_or(NAN);
   if (tokens[0].empty() || std::isnan(number)) return std::nullopt;
-  if (!seconds_in(tokens[1])) return Quantity{number, tokens[1]};
+  if (!seconds_in(tokens[1]) || has_no_unit(name) || is_step(name))
+    return Quantity{number, tokens[1]};
   double seconds = 0;
   for (; tokens.size() > 2 && parse_real(tokens[0]) && seconds_in(tokens[1]);
        tokens = tokens.subspan(2))
@@ -68,9 +80,6 @@ Figures figures_of(const std::string& line) {
   const std::string lower = lower_case(line.substr(0, kLongestStepLine));
   std::vector<std::string> tokens = tokens_of(lower);
   tokens.resize(tokens.size() + 3);
-  const auto is_step = [](const std::string& word) {
-    return word == "step" || word == "batch" || word.starts_with("iter");
-  };
   const auto has = [&](const std::vector<std::string>& parts) {
     return lower.find(join(parts, "")) != std::string::npos;
   };
@@ -80,7 +89,7 @@ Figures figures_of(const std::string& line) {
         at > 0 && seconds_in(tokens[at - 1]) && has({tokens[at - 1], "/", tokens[at]});
     const bool is_of_testing = at > 0 && (tokens[at - 1].starts_with("val") ||
                                           tokens[at - 1] == "test" || tokens[at - 1] == "eval");
-    if (const auto quantity = quantity_at(std::span(tokens).subspan(at + 1));
+    if (const auto quantity = quantity_at(tokens[at], std::span(tokens).subspan(at + 1));
         quantity && !is_of_testing && !is_of_unit)
       figures.emplace(tokens[at], *quantity);
     // "12ms/step", "ms/batch 12", and "per iteration (ms): 12"
@@ -90,7 +99,9 @@ Figures figures_of(const std::string& line) {
       figures.emplace("step_time",
                       Quantity{parse_real(number).value_or(0) * seconds_in(unit).value_or(0), "s"});
     };
-    if (has({tokens[at], tokens[at + 1], "/"}) || has({tokens[at], " ", tokens[at + 1], "/"}))
+    const bool is_taken = at > 0 && has_no_unit(tokens[at - 1]);
+    if (!is_taken &&
+        (has({tokens[at], tokens[at + 1], "/"}) || has({tokens[at], " ", tokens[at + 1], "/"})))
       add_time(tokens[at], tokens[at + 1], tokens[at + 2]);
     if (has({tokens[at], "/", tokens[at + 1]}))
       add_time(tokens[at + 2], tokens[at], tokens[at + 1]);

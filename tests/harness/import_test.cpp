@@ -102,6 +102,16 @@ TEST_CASE("a logged time is read in its unit") {
   }
 }
 
+TEST_CASE("a loss or a count does not take the unit of the next figure") {
+  for (const std::string line : {"step 7 | loss 2.5 | ms/batch 12", "step 7 loss 2.5 ms/batch 12",
+                                 "loss 2.5, step 7, ms/batch 12"}) {
+    const StepLog log = read_results("f", line)[0].log;
+    CHECK_MESSAGE(log.steps.at(0).loss[0] == 2.5, line);
+    CHECK_MESSAGE(log.steps.at(0).time_ns[0] == doctest::Approx(12e6), line);
+    CHECK_MESSAGE(log.first_number == 7, line);
+  }
+}
+
 TEST_CASE("any part of a file gives results or a message") {
   for (const auto& file :
        std::filesystem::directory_iterator(OPDIFF_SOURCE_DIR "/tests/fuzz/seeds/results")) {
