@@ -35,10 +35,12 @@ TEST_CASE("the example builds against the installed package and a wrong edit is 
   CHECK(comparison.rows.at(1).sides[kNew].reason == "mylib has no backward dot");
   CHECK_FALSE(comparison.rows.at(0).agreements.at(0).digits);
 
-const RowResult sum = scratch.stored_run({"measure", "worker:old/bench", "--suite", "reduction", "--budget", "1ms"}).rows.at(0);
-CHECK(sum.sides[kBase].value.value() / 1e12 == doctest::Approx(7.99429).epsilon(1e-6));
-CHECK(sum.expected_value == 7'999'998e6);
-CHECK_CONTAINS(scratch.opdiff({"report"}).out, "7.1e-4");
+  const RowResult sum =
+      scratch.stored_run({"measure", "worker:old/bench", "--suite", "reduction", "--budget", "1ms"})
+          .rows.at(0);
+  CHECK(sum.sides[kBase].value.value() / 1e12 == doctest::Approx(7.99429).epsilon(1e-6));
+  CHECK(sum.expected_value == 7'999'998e6);
+  CHECK_CONTAINS(scratch.opdiff({"report"}).out, "7.1e-4");
 }
 
 }  // namespace

@@ -22,26 +22,31 @@ layers:
 )";
 
 Words training_of(const Scratch& scratch, const std::string& base, const std::string& changed) {
-  return {"train", base, changed, "--network", scratch.write("net.yaml", kNetwork), "--seed", "1", "--budget", "1ms"};
+  return {"train",  base, changed,    "--network", scratch.write("net.yaml", kNetwork),
+          "--seed", "1",  "--budget", "1ms"};
 }
 
 Words scripted_training(const Scratch& scratch) {
-  return training_of(scratch, scripted_build(), scripted_build()) + Words{"--timing", "kernel", "--env", "SCRIPT_NS=100000"};
+  return training_of(scratch, scripted_build(), scripted_build()) +
+         Words{"--timing", "kernel", "--env", "SCRIPT_NS=100000"};
 }
 
 void check_against_reference(const std::string& build) {
   const Scratch scratch;
-  const Comparison run = scratch.stored_run(training_of(scratch, "reference", build) + Words{"--steps", "12"});
+  const Comparison run =
+      scratch.stored_run(training_of(scratch, "reference", build) + Words{"--steps", "12"});
   CHECK(divergence_of(run.training.value()) == Divergence::none);
   CHECK(run.training->steps.size() == 12);
-  for (const RowResult& row : run.rows) CHECK_MESSAGE(row.sides[kNew].status == Status::ok, row.sides[kNew].reason);
+  for (const RowResult& row : run.rows)
+    CHECK_MESSAGE(row.sides[kNew].status == Status::ok, row.sides[kNew].reason);
 }
 
 TEST_CASE("a network learns and the slower operator is named") {
   const Scratch scratch;
   const Outcome outcome = scratch.opdiff(
-      scripted_training(scratch) + Words{"--steps", "300", "--steady", "10-49", "--budget", "1m", "--new-env", "SCRIPT_OP=relu",
-                                         "--new-env", "SCRIPT_ELEMENT_NS=100", "-o", "a.json", "-o", "a.csv"});
+      scripted_training(scratch) + Words{"--steps", "300", "--steady", "10-49", "--budget", "1m",
+                                         "--new-env", "SCRIPT_OP=relu", "--new-env",
+                                         "SCRIPT_ELEMENT_NS=100", "-o", "a.json", "-o", "a.csv"});
   CHECK_CONTAINS(outcome.out, "the losses are equal at every step");
   CHECK_CONTAINS(outcome.out, "change: relu1 (relu forward)");
   CHECK_CONTAINS(outcome.out, "steps 10-49 (as given) averaged 2.300 ms -> 2.620 ms, -13.9%");
@@ -54,19 +59,26 @@ TEST_CASE("a network learns and the slower operator is named") {
 
 TEST_CASE("a gradient that is off by 1% is caught and named") {
   const Scratch scratch;
-  const Outcome outcome = scratch.opdiff(scripted_training(scratch) + Words{"--steps", "3", "--new-env", "SCRIPT_OP=FullyConnected", "--new-env", "SCRIPT_FAULT=gradient"});
-  CHECK_CONTAINS(outcome.out, "training: new has a wrong gradient in out (FullyConnected backward);");
+  const Outcome outcome = scratch.opdiff(
+      scripted_training(scratch) + Words{"--steps", "3", "--new-env", "SCRIPT_OP=FullyConnected",
+                                         "--new-env", "SCRIPT_FAULT=gradient"});
+  CHECK_CONTAINS(outcome.out,
+                 "training: new has a wrong gradient in out (FullyConnected backward);");
   CHECK_CONTAINS(outcome.out, "at step 0, grad_bias[");
 }
 
 TEST_CASE("a training that cannot start or go on says why") {
   const Scratch scratch;
-  const auto error_with = [&](const Words& words) { return scratch.opdiff(scripted_training(scratch) + words).err; };
+  const auto error_with = [&](const Words& words) {
+    return scratch.opdiff(scripted_training(scratch) + words).err;
+  };
   CHECK_CONTAINS(error_with({"--new-env", "SCRIPT_FAULT=refuse"}), "cannot run the network: ");
   CHECK_CONTAINS(error_with({"--base-env", "SCRIPT_FAULT=crash"}), "network: crashed");
   CHECK_CONTAINS(error_with({"--steps", "10", "--steady", "10-49"}), "the steps are 0 to 9");
   CHECK_CONTAINS(error_with({"--batch", "7000"}), "more than the 6400 training images");
-  const Path wild = scratch.write("wild.yaml", "optimizer: {lr: 1e6}\nlayers: [FullyConnected:num_hidden=9, FullyConnected:num_hidden=10]");
+  const Path wild = scratch.write(
+      "wild.yaml",
+      "optimizer: {lr: 1e6}\nlayers: [FullyConnected:num_hidden=9, FullyConnected:num_hidden=10]");
   const Comparison run = scratch.stored_run(scripted_training(scratch) + Words{"--network", wild});
   CHECK_CONTAINS(run.training.value().early_end, "lower the network's lr");
 }

@@ -44,7 +44,9 @@ void read_replies(const std::string& text) {
   for (const std::string& line : split(text, '\n')) {
     const Message& message = messages.emplace_back(decode(line));
     const std::string encoded = encode(message);
-    if (message.verb == "ready" && decode(encoded.substr(0, encoded.size() - 1)).fields.size() != message.fields.size()) std::abort();
+    if (message.verb == "ready" &&
+        decode(encoded.substr(0, encoded.size() - 1)).fields.size() != message.fields.size())
+      std::abort();
   }
   for (const PassSignature& pass : case_from(messages).passes) bytes_moved(pass);
 }
@@ -53,8 +55,14 @@ const std::map<std::string, void (*)(const std::string&)> kTargets = {
     {"case", read_case},
     {"results", read_and_report},
     {"replies", read_replies},
-    {"suite", [](const std::string& text) { select_cases({{as_file(text)}, {}, {}, {}}); }},
-    {"network", [](const std::string& text) { plan_step(load_network(as_file(text)), {1, 28, 28}, 10, 1); }},
+    {"suite",
+     [](const std::string& text) {
+       select_cases({{as_file(text)}, {}, {}, {}});
+     }},
+    {"network",
+     [](const std::string& text) {
+       plan_step(load_network(as_file(text)), {1, 28, 28}, 10, 1);
+     }},
     {"config", [](const std::string& text) { load_config(as_file(text)); }},
     {"log", [](const std::string& text) { suite_from_log("input", text); }},
     {"series", [](const std::string& text) { read_series_file(as_file(text), {}); }},

@@ -26,7 +26,9 @@ TEST_CASE("MNIST files are read plain or gzipped and a damaged one is named") {
   CHECK_REFUSED(read_dataset(scratch.path()), "has no train-images-idx3-ubyte");
   const std::string images = idx_file({6, 1, 2}, "aabbccddeeff");
   const Path file = scratch.write("train-images.idx3-ubyte", images);
-  REQUIRE(run_tool({{"gzip", scratch.write("Train-Labels-idx1-ubyte", idx_file({6}, "\1\2\3\1\2\4"))}}).exit_code == 0);
+  REQUIRE(
+      run_tool({{"gzip", scratch.write("Train-Labels-idx1-ubyte", idx_file({6}, "\1\2\3\1\2\4"))}})
+          .exit_code == 0);
   const Dataset dataset = read_dataset(scratch.path());
   CHECK(dataset.image == Shape{1, 1, 2});
   CHECK(dataset.classes == 5);
@@ -50,14 +52,20 @@ TEST_CASE("MNIST files are read plain or gzipped and a damaged one is named") {
 TEST_CASE("a bad network is refused at its line") {
   const std::string end = "\n- FullyConnected:num_hidden=10";
   CHECK(plan_of("layers:\n- relu" + end).calls.size() == 8);
-  CHECK_REFUSED(plan_of("layers:\n- relu\n- FullyConnected:num_hidden=5"), "n.yaml:3: the last layer gives 64x5");
-  CHECK_REFUSED(plan_of("layers:\n- {op: Pooling, kernel: 9x9}" + end), "(with an input of 64x1x8x8)");
-  CHECK_REFUSED(plan_of("layers:\n- relu\n- {op: sin, inputs: relu2}" + end), "did you mean 'relu1'");
-  CHECK_REFUSED(plan_of("layers:\n- relu\n- {op: sin, inputs: data}" + end), "n.yaml:2: no later layer reads relu1");
+  CHECK_REFUSED(plan_of("layers:\n- relu\n- FullyConnected:num_hidden=5"),
+                "n.yaml:3: the last layer gives 64x5");
+  CHECK_REFUSED(plan_of("layers:\n- {op: Pooling, kernel: 9x9}" + end),
+                "(with an input of 64x1x8x8)");
+  CHECK_REFUSED(plan_of("layers:\n- relu\n- {op: sin, inputs: relu2}" + end),
+                "did you mean 'relu1'");
+  CHECK_REFUSED(plan_of("layers:\n- relu\n- {op: sin, inputs: data}" + end),
+                "n.yaml:2: no later layer reads relu1");
   CHECK_REFUSED(plan_of("layers:\n- {op: relu, inputs: [data, data]}" + end), "cannot take data");
   CHECK_REFUSED(plan_of("layers:\n- relu:precision=f16" + end), "row-major f32");
-  CHECK_REFUSED(plan_of("layers:" + end + "\n- softmax_cross_entropy"), "the loss is added for you");
-  CHECK_REFUSED(plan_of("optimizer: {lr: 1, momentum: 0.9}\nlayers:" + end), "n.yaml:1: sgd_update has no parameter");
+  CHECK_REFUSED(plan_of("layers:" + end + "\n- softmax_cross_entropy"),
+                "the loss is added for you");
+  CHECK_REFUSED(plan_of("optimizer: {lr: 1, momentum: 0.9}\nlayers:" + end),
+                "n.yaml:1: sgd_update has no parameter");
 }
 
 TEST_CASE("the warm-up ends where both sides have settled") {

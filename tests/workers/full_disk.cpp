@@ -14,7 +14,8 @@ extern "C" ssize_t pwrite64(int file, const void* data, size_t count, off64_t of
   static const char* const room = std::getenv("FULL_DISK_BYTES");
   static off64_t left_bytes = room == nullptr ? 0 : std::stoll(room);
   std::error_code ignored;
-  const std::string path = std::filesystem::read_symlink("/proc/self/fd/" + std::to_string(file), ignored);
+  const std::string path =
+      std::filesystem::read_symlink("/proc/self/fd/" + std::to_string(file), ignored);
   struct stat status {};
   if (folder != nullptr && path.starts_with(folder) && fstat(file, &status) == 0) {
     const off64_t growth = offset + static_cast<off64_t>(count) - status.st_size;

@@ -6,7 +6,8 @@
 //   SCRIPT_OP          the one operator that the settings below apply to; by default all
 //   SCRIPT_SLOW_EVERY  every n-th batch takes twice as long
 //   SCRIPT_FAULT       crash, hang, throw, refuse, print, wrong, imprecise, unwritten, overrun,
-//                      stale, write-input, or gradient: a backward call's last output is 1% too large
+//                      stale, write-input, or gradient: a backward call's last output is 1% too
+//                      large
 //   SCRIPT_IN_ROUNDS   the fault spares the accuracy check
 //   SCRIPT_ONCE        a file whose creation uses the fault up
 //   SCRIPT_KERNEL, SCRIPT_PREPARE_MS, SCRIPT_MEGABYTES
@@ -76,9 +77,11 @@ class ScriptedCall : public Prepared {
     if (fault_ == "unwritten") output[count - 1] = poison;
     if (fault_ == "overrun") output[count] = 0;
     if (fault_ == "write-input") call_.inputs[0].floats()[0] = 0;
-if (fault_ == "gradient" && call_.pass == Pass::backward) {
-  for (float& value : std::span(call_.outputs.back().floats(), element_count(call_.outputs.back().spec))) value *= 1.01F;
-}
+    if (fault_ == "gradient" && call_.pass == Pass::backward) {
+      for (float& value :
+           std::span(call_.outputs.back().floats(), element_count(call_.outputs.back().spec)))
+        value *= 1.01F;
+    }
   }
 
   std::optional<std::int64_t> run_on_device_clock_ns(std::int64_t calls) override {
@@ -88,7 +91,8 @@ if (fault_ == "gradient" && call_.pass == Pass::backward) {
     run();
     const auto elements = static_cast<std::int64_t>(element_count(call_.inputs[0].spec));
     const std::int64_t period = number("SLOW_EVERY");
-    return calls * (*call_ns + elements * number("ELEMENT_NS")) * (period > 0 && ++batches_ % period == 0 ? 2 : 1);
+    return calls * (*call_ns + elements * number("ELEMENT_NS")) *
+           (period > 0 && ++batches_ % period == 0 ? 2 : 1);
   }
 
  private:
