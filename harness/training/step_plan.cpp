@@ -67,7 +67,7 @@ Case resolve_layer(const Graph& graph, const Layer& layer) {
         placed.request.params.emplace_back(spec.name, shapes[next++]);
     }
   }
-  const Case resolved = resolve_placed(placed);
+  Case resolved = resolve_placed(placed);
   const std::vector<TensorSpec>& inputs = resolved.passes.front().inputs;
   const auto refuse = [&](const std::string& message) {
     throw InputError(placed_message(placed, placed.place, message));
@@ -173,7 +173,7 @@ StepPlan plan_step(const Network& network, const Shape& image, std::int64_t clas
   require_scores(network, graph.shapes.at(plan.scores), classes);
   layers.push_back(add_forward(
       graph, {kLossName, {plan.scores}, {{"softmax_cross_entropy", {}}, layers.back().place}}));
-  for (auto layer = layers.rbegin(); layer != layers.rend(); ++layer) add_backward(graph, *layer);
+  for (std::size_t i = layers.size(); i > 0; --i) add_backward(graph, layers[i - 1]);
   for (const Carried& weight : plan.carried) {
     if (weight.tensor.role == Role::state) continue;
     const std::string& name = weight.tensor.name;

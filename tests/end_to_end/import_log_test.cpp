@@ -14,8 +14,8 @@ void check_round_trip(const std::string& build) {
   const Words cases = {
       "Convolution:data=2x8x9x11,kernel=3x2,stride=2x1,dilate=1x2,pad=1x0,num_filter=6,num_group=2",
       "Convolution:data=2x3x9,kernel=3,num_filter=4,no_bias=true",
-      "Pooling:data=2x3x4x6x8,kernel=2x2x3,pool_type=avg,stride=2x2x1,pad=0x0x1,count_include_pad="
-      "false",
+      ("Pooling:data=2x3x4x6x8,kernel=2x2x3,pool_type=avg,stride=2x2x1,pad=0x0x1,"
+       "count_include_pad=false"),
       "Pooling:data=2x16x8x8,kernel=2x2,memory_format=channels_last,mode=inference",
       "BatchNorm:data=2x5x7x3,fix_gamma=false",
       "FullyConnected:data=4x12,num_hidden=7",

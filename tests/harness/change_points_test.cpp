@@ -73,8 +73,8 @@ TEST_CASE("a file of values reads as people save it") {
         "# a note\nMy times\n\nrev,ms\na,1.5\nb,2.25\nc,\"1,200.0\"\n,\n",
         "sep=;\nrev;ms\na;1,5\nb;2,25\nc;1.200,0\n", "0,1.5\n1,2.25\n2,1200\n",
         "rev,time\n,ms\na,1.5\nb,2.25\nc,1200\n",
-        "| rev | ms | iterations |\n|---|---:|---|\n| a | 1.5 | 9 |\n| b | 2.25 | 3 |\n| c | 1200 "
-        "| 1 |\n",
+        ("| rev | ms | iterations |\n|---|---:|---|\n"
+         "| a | 1.5 | 9 |\n| b | 2.25 | 3 |\n| c | 1200 | 1 |\n"),
         "1.5 ms\n2250 us\n1.2s\n", "rev;size\na;1,5 MB\nb;2,25 MB\nc;1200 MB\nTotal;1203,75 MB\n",
         "Date\tTime (ms)\t\n2026-03-01\t1.5\t\n2026-03-02\t2.25\t\n2026-03-03\t1.2E+3\t\n",
         "  7   1.5\n  9   2.25\n 12   1200\n",

@@ -40,29 +40,29 @@ Course course_of(const Options& options, const Network& network, const Dataset& 
 
 }  // namespace
 
-int run_train(const Options& given) {
-  const std::vector<Destination> destinations = destinations_of(given);
-  const Config config = load_config(given.config);
-  const std::vector<BuildSpec> specs = build_specs_of(given, config);
-  const Settings settings = settings_of(given, specs);
-  Options options = given;
-  options.seed = std::to_string(settings.seed);
+int run_train(const Options& options) {
+  const std::vector<Destination> destinations = destinations_of(options);
+  const Config config = load_config(options.config);
+  const std::vector<BuildSpec> specs = build_specs_of(options, config);
+  const Settings settings = settings_of(options, specs);
+  Options seeded = options;
+  seeded.seed = std::to_string(settings.seed);
 
   Network network = load_network(options.network.value_or("convnet"));
   if (options.batch) network.batch = count_option("--batch", *options.batch);
   const Dataset dataset = options.data ? parse_option("--data", *options.data, read_dataset)
                                        : make_dataset(static_cast<std::uint64_t>(settings.seed));
-  const Course course = course_of(options, network, dataset);
+  const Course course = course_of(seeded, network, dataset);
   const StepPlan plan = plan_step(network, dataset.image, dataset.classes, settings.threads);
   require_memory(plan.rows, own_resources());
 
-  ReadyRun run = make_ready({"train", options, config, {specs, settings, {}, plan.rows}});
+  ReadyRun run = make_ready({"train", seeded, config, {specs, settings, {}, plan.rows}});
   run.record.suite = network.name;
   Database database = open_store(options.database, Access::create);
   log_info(fmt::format("training {} for {}", network.name, counted(course.steps, "step")));
   run.training = train(*run.setup.rig, plan, dataset, course);
   measure_and_store(run, database);
-  deliver_run(destinations, options, database, run.record.id);
+  deliver_run(destinations, seeded, database, run.record.id);
   return run.record.state == RunState::interrupted ? kExitInterrupted : kExitDone;
 }
 
