@@ -31,6 +31,7 @@ Signature describe(Params& params) {
   Shape output = lhs;
   output[rank - 2] = forward.front().m;
   output[rank - 1] = forward.front().n;
+  element_count(output);  // refuses an output past the size limit
   return {.inputs = {{"lhs", lhs}, {"rhs", rhs}},
           .outputs = {{"output", output}},
           .forward = work_of(forward),

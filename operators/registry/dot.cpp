@@ -30,6 +30,7 @@ Signature describe(Params& params) {
     throw ParamError("rhs", "the output would have over " + std::to_string(kMaxRank) +
                                 " axes; merge some axes of lhs or rhs");
   }
+  element_count(output);  // refuses an output past the size limit
   return {.inputs = {{"lhs", lhs}, {"rhs", rhs}},
           .outputs = {{"output", output}},
           .forward = work_of(dot_products(params, Pass::forward)),

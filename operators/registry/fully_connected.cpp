@@ -18,6 +18,7 @@ Signature describe(Params& params) {
 
   Shape output = flatten ? Shape{data.front(), hidden} : data;
   output.back() = hidden;
+  element_count(output);  // refuses an output past the size limit
   Signature signature{.inputs = {{"data", data}, {"weight", weight}},
                       .outputs = {{"output", output}},
                       .forward = work_of(fully_connected_products(params, Pass::forward)),

@@ -47,6 +47,35 @@ TEST_CASE("a damaged case is read or refused and never crashes") {
   CHECK(accepted > 100);
 }
 
+// Under UBSan, this finds a product of sizes that is taken before its limit is checked.
+TEST_CASE("a case of huge numbers is refused or has sizes that fit") {
+  std::mt19937_64 random(6);
+  const std::vector<std::string> huge = {"1048576", "4294967296", "1099511627776",
+                                         "9223372036854775807", "-9223372036854775808"};
+  int accepted = 0;
+  for (const Case& each : random_cases(100, 4, 6, true)) {
+    for (int attempt = 0; attempt < 10; ++attempt) {
+      // Equal numbers change alike, so that axes which must match still do.
+      std::vector<std::string> digits;
+      for (int digit = 0; digit < 10; ++digit)
+        digits.push_back(random() % 2 == 0   ? huge[random() % huge.size()]
+                         : random() % 2 == 0 ? "1"
+                                             : std::to_string(digit));
+      std::string text;
+      for (const char letter : each.text)
+        text += letter >= '0' && letter <= '9' ? digits[letter - '0'] : std::string(1, letter);
+      refusal_of([&] {
+        for (const PassSignature& pass : case_of(text).passes) {
+          ++accepted;
+          CHECK_MESSAGE(pass.work.flops >= 0, text);
+          CHECK_MESSAGE(bytes_moved(pass) > 0, text);
+        }
+      });
+    }
+  }
+  CHECK(accepted > 500);
+}
+
 TEST_CASE("a bad case is told its cause and remedy") {
   CHECK_REFUSED(case_of("dot:lhs=2x2,rhs=2x2,tranpose_a=1"), "did you mean 'transpose_a'?");
   CHECK_REFUSED(case_of("dot:lhs=2x2"), "dot needs rhs");
@@ -54,6 +83,7 @@ TEST_CASE("a bad case is told its cause and remedy") {
   CHECK_REFUSED(case_of("dot:lhs=2x2,lhs=2x2,rhs=2x2"), "given twice");
   CHECK_REFUSED(case_of("dot:lhs=2x0,rhs=0x2"), "no elements");
   CHECK_REFUSED(case_of("dot:lhs=2000000x1,rhs=1x2000000"), "past the limit");
+  CHECK_REFUSED(case_of("dot:lhs=99999999999x1,rhs=1x99999999999"), "past the limit");
   CHECK_REFUSED(case_of("Pooling:data=1x1x8x8,kernel=3"), "as in 3x3");
   CHECK_REFUSED(case_of("Pooling:data=1x1x8,kernel=3,pool_type=mac"), "did you mean 'max'?");
   CHECK_REFUSED(case_of("BatchNorm:data=4x3,gamma=4"), "make it 3");
