@@ -14,8 +14,8 @@ namespace {
 Words command(const Words& verb) {
   const Words comparison = scripted_comparison();
   return verb + Words(comparison.begin() + 1, comparison.end()) +
-         Words{"--new-env", "SCRIPT_DOT_NS=110000",    "--case", "sin:data=4",
-               "--case",    "dot:lhs=90x90,rhs=90x90", "--case", "relu:data=9"};
+         Words{"--new-env", "SCRIPT_DOT_NS=110000", "--case", "sin:data=4",
+               "--case",    "dot:lhs=6x6,rhs=6x6",  "--case", "relu:data=9"};
 }
 
 Outcome run_shard(const Scratch& scratch, const Words& verb, int shard, const Words& more = {}) {

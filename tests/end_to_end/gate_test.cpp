@@ -131,12 +131,12 @@ TEST_CASE("opdiff.yaml sets thresholds and accepts slowdowns") {
 
 TEST_CASE("a gate does not wait to tell same from faster") {
   const Scratch scratch;
+  // Faster and the same by turns for its first 16 processes, and then faster.
   scratch.write_script("by-turns",
-                       "if rm flag 2>/dev/null; then ns=90000; else touch flag; ns=101000; "
-                       "fi\nSCRIPT_DOT_NS=$ns exec " +
+                       "echo >>starts; n=$(wc -l <starts)\n"
+                       "SCRIPT_DOT_NS=$((n <= 16 && n % 2 ? 101000 : 90000)) exec " +
                            shell_command({scripted_worker_path()}));
-  Words arguments = scripted_comparison() +
-                    Words{"--case", kDot, "--case", "log_softmax:data=4x4", "--budget", "2s"};
+  Words arguments = scripted_comparison() + Words{"--case", kDot, "--case", "log_softmax:data=4x4"};
   arguments[0] = "gate";
   CHECK(scratch.stored_run(arguments + Words{"--new-env", "SCRIPT_DOT_NS=50000"})
             .rows.at(0)
@@ -145,8 +145,11 @@ TEST_CASE("a gate does not wait to tell same from faster") {
   const RowResult row = scratch.stored_run(arguments).rows.at(0);
   CHECK(row.rounds == 8);
   CHECK_CONTAINS(note_of(row, NoteKind::undecided), "proven to be no slower");
-  CHECK(scratch.opdiff(arguments + Words{"--strict"}).exit_code == 4);
-  CHECK(scratch.latest_run().rows.at(0).rounds > 8);
+  scratch.write("starts", "");
+  const RowResult strict =
+      scratch.stored_run(arguments + Words{"--strict", "--budget", "5m"}).rows.at(0);
+  CHECK(strict.rounds > 8);
+  CHECK(strict.verdict == Verdict::faster);
 }
 
 TEST_CASE(
