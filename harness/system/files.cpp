@@ -112,7 +112,8 @@ Path with_home_expanded(const std::string& path) {
 }
 
 std::optional<Path> find_on_path(const std::string& program) {
-  for (const std::string& directory : split(environment_variable("PATH"), ':')) {
+  const std::string path = environment_variable("PATH");
+  for (const std::string& directory : split(path.empty() ? "/usr/bin:/bin" : path, ':')) {
     const Path candidate = Path(directory) / program;
     if (access(candidate.c_str(), X_OK) == 0 && !std::filesystem::is_directory(candidate)) {
       return candidate;

@@ -2,118 +2,27 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <sched.h>
-#include <spawn.h>
 #include <sys/wait.h>
 
 #include <array>
 #include <csignal>
 #include <cstring>
-#include <map>
 
 #include "harness/model/units.hpp"
 #include "harness/system/interrupt.hpp"
 #include "harness/system/log.hpp"
-#include "operators/core/error.hpp"
+#include "harness/system/spawn.hpp"
 #include "operators/core/text.hpp"
 #include "operators/sdk/timing_loop.hpp"
 
 namespace opdiff {
-namespace {
-
-std::vector<std::string> merged_environment(const NamedTexts& overrides) {
-  std::map<std::string, std::string> variables;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    variables.emplace(std::string(*entry, std::strcspn(*entry, "=")), *entry);
-  }
-  for (const auto& [name, value] : overrides) {
-    variables[name] = std::string(name).append("=").append(value);
-  }
-  std::vector<std::string> entries;
-  entries.reserve(variables.size());
-  for (const auto& variable : variables) entries.push_back(variable.second);
-  return entries;
-}
-
-std::vector<char*> c_strings(std::vector<std::string>& texts) {
-  std::vector<char*> pointers;
-  pointers.reserve(texts.size() + 1);
-  for (std::string& text : texts) pointers.push_back(text.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
-// posix_spawn cannot set a mask, but the child inherits the caller's.
-class BorrowedAffinity {
- public:
-  explicit BorrowedAffinity(const std::vector<int>& cpus) {
-    sched_getaffinity(0, sizeof saved_, &saved_);
-    cpu_set_t wanted{};
-    for (const int cpu : cpus) CPU_SET(cpu, &wanted);
-    if (!cpus.empty()) checked(sched_setaffinity(0, sizeof wanted, &wanted), "cannot pin a worker");
-  }
-  BorrowedAffinity(const BorrowedAffinity&) = delete;
-  BorrowedAffinity& operator=(const BorrowedAffinity&) = delete;
-  ~BorrowedAffinity() { sched_setaffinity(0, sizeof saved_, &saved_); }
-
- private:
-  cpu_set_t saved_{};
-};
-
-// `descriptors` become 1, 2, 3 and so on.
-pid_t spawn(const ProcessSpec& spec, const std::vector<int>& descriptors) {
-  // Copies above the targets keep one dup2 from overwriting another's source.
-  std::vector<Descriptor> sources;
-  sources.reserve(descriptors.size());
-  for (const int fd : descriptors) {
-    sources.emplace_back(checked(fcntl(fd, F_DUPFD_CLOEXEC, 16), "cannot copy a descriptor"));
-  }
-  std::vector<std::string> arguments = spec.arguments;
-  std::vector<std::string> environment = merged_environment(spec.environment);
-  const BorrowedAffinity affinity(spec.cpus);
-
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  int target = STDOUT_FILENO;
-  for (const Descriptor& source : sources) {
-    posix_spawn_file_actions_adddup2(&actions, source.get(), target++);
-  }
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-  pid_t pid = -1;
-  const int failure = posix_spawnp(&pid, arguments.front().c_str(), &actions, &attributes,
-                                   c_strings(arguments).data(), c_strings(environment).data());
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
-  if (failure != 0) {
-    const bool is_bad_script =
-        failure == ENOEXEC || (failure == ENOENT && access(arguments.front().c_str(), X_OK) == 0);
-    throw InputError("cannot run " + in_quotes(arguments.front()) + ": " +
-                     (is_bad_script ? "it names no interpreter that exists; a script needs a #! "
-                                      "line, which must not end in CRLF"
-                                    : std::strerror(failure)));
-  }
-  return pid;
-}
-
-}  // namespace
 
 Process::Process(const ProcessSpec& spec) {
   Pipe output = make_pipe();
   Pipe lifeline = make_pipe();
   std::vector<int> descriptors = {output.write_end.get(), output.write_end.get()};
   descriptors.insert(descriptors.end(), spec.inherited.begin(), spec.inherited.end());
-  descriptors.push_back(lifeline.read_end.get());
-  pid_ = spawn(spec, descriptors);
-
-  // When the write end closes, the kernel sends the read end's "I/O is possible" signal to its
-  // owner. Unlike PR_SET_PDEATHSIG that reaches a whole group, so also what a wrapper script
-  // started.
-  fcntl(lifeline.read_end.get(), F_SETSIG, SIGKILL);
-  fcntl(lifeline.read_end.get(), F_SETOWN, -pid_);
-  fcntl(lifeline.read_end.get(), F_SETFL, O_ASYNC);
+  pid_ = spawn(spec, descriptors, lifeline.read_end.get());
   fcntl(output.read_end.get(), F_SETFL, O_NONBLOCK);
   output_ = std::move(output.read_end);
   lifeline_ = std::move(lifeline.write_end);

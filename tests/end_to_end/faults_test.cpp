@@ -1,3 +1,4 @@
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -181,6 +182,19 @@ TEST_CASE("kill -9 keeps the finished rounds and leaves no worker even behind a 
   CHECK(eventually([&] { return live_processes(mark) == 0; }));
   CHECK(stored_rounds(scratch) >= finished);
   CHECK_CONTAINS(scratch.opdiff({"report"}).out, "still going, or was killed");
+}
+
+TEST_CASE("kill -9 leaves no process that was just being started") {
+  const Scratch scratch;
+  for (int attempt = 0; attempt < 50; ++attempt) {
+    const pid_t starter = fork();
+    REQUIRE(starter >= 0);
+    while (starter == 0) const Process child({{"sleep", "90"}, {{"MARK", scratch.path()}}});
+    usleep(2000 + 100 * attempt);
+    kill(starter, SIGKILL);
+    waitpid(starter, nullptr, 0);
+  }
+  CHECK(eventually([&] { return live_processes("MARK=" + scratch.path().string()) == 0; }));
 }
 
 }  // namespace
