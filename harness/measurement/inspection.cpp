@@ -18,7 +18,11 @@ namespace {
 // A call shorter than this is made again: its first time is mostly set-up.
 constexpr double kShortCallNs = 100 * kMillisecondNs;
 
-// One that starts slowly is kept, and gives first-call figures only for its first row.
+// In a longer check, starting a process for each row would take most of the time.
+constexpr std::size_t kMostRowsCheckedApart = 200;
+
+// One that starts slowly, or serves a long check, is kept. It gives first-call figures only for its
+// first row.
 struct KeptWorker {
   std::unique_ptr<Worker> worker;
   int threads = 0;
@@ -192,7 +196,7 @@ void note_kernels(const Rig& rig, RowResult& result) {
   }
 }
 
-void inspect_row(Rig& rig, RowState& state, Sides<KeptWorker>& kept) {
+void inspect_row(Rig& rig, RowState& state, Sides<KeptWorker>& kept, bool keeps_workers) {
   Evidence evidence;
   bool starts_are_quick = true;
   for (std::size_t index = 0; index < rig.builds.size(); ++index) {
@@ -206,7 +210,7 @@ void inspect_row(Rig& rig, RowState& state, Sides<KeptWorker>& kept) {
       if (!is_refusal) kept[side].worker.reset();
       if (kept[side].worker) kept[side].worker->pause();
     }
-    if (!starts_slowly(rig.builds[side])) kept[side].worker.reset();
+    if (!keeps_workers && !starts_slowly(rig.builds[side])) kept[side].worker.reset();
     starts_are_quick = starts_are_quick && !starts_slowly(rig.builds[side]);
     rig.profile.charge("first calls");
   }
@@ -226,17 +230,35 @@ void inspect_row(Rig& rig, RowState& state, Sides<KeptWorker>& kept) {
   update_verdict(state, rig.builds.size());
 }
 
+// A fault counts only in a fresh process, since an earlier row may have spoiled the shared one.
+void check_in_shared_worker(Rig& rig, RowState& state, Sides<KeptWorker>& kept) {
+  const RowState unchecked = state;
+  inspect_row(rig, state, kept, true);
+  const std::optional<Status> status = state.result.sides[kBase].status;
+  if (status == Status::ok || status == Status::unsupported) return;
+  kept = {};
+  state = unchecked;
+  inspect_row(rig, state, kept, false);
+}
+
 }  // namespace
 
 void inspect_rows(Rig& rig, std::vector<RowState>& states,
                   const std::function<void(std::size_t)>& on_inspected) {
   Sides<KeptWorker> kept;
+  const bool is_long_check = !rig.settings.times_rows && rig.builds.size() == 1 &&
+                             states.size() > kMostRowsCheckedApart &&
+                             !starts_slowly(rig.builds[kBase]);
   for (std::size_t index = 0; index < states.size(); ++index) {
     if (states[index].result.rounds > 0) continue;  // of a run that is resumed
     const Row& row = states[index].row;
     show_progress(fmt::format("checking accuracy, row {} of {}: {} {}", index + 1, states.size(),
                               name_of(row.signature.pass), row.case_text));
-    inspect_row(rig, states[index], kept);
+    if (is_long_check) {
+      check_in_shared_worker(rig, states[index], kept);
+    } else {
+      inspect_row(rig, states[index], kept, false);
+    }
     on_inspected(index);
     rig.profile.charge("judging and storing");
   }

@@ -87,6 +87,28 @@ TEST_CASE("a wrong row says what is wrong and is still timed") {
   }
 }
 
+TEST_CASE("a long check shares a process and judges a faulty row in a fresh one") {
+  const Scratch scratch;
+  scratch.write_script("counted", "echo >>starts; exec '" + scripted_worker_path().string() + "'");
+  Words check = {"check", "worker:counted", "--env", "SCRIPT_OP=dot"};
+  for (int size = 1; size <= 200; ++size)
+    check = check + Words{"--case", "relu:data=" + std::to_string(size)};
+  check = check + two_rows();
+  for (const auto& [fault, status] : {std::pair("SCRIPT_FAULT=wrong", Status::wrong),
+                                      std::pair("SCRIPT_FAULT=crash", Status::failed)}) {
+    scratch.opdiff(check + Words{"--env", fault});
+    const Comparison run = scratch.latest_run();
+    REQUIRE(run.rows.size() == 202);
+    for (const RowResult& row : run.rows)
+      CHECK(row.sides[kBase].status == (row.op == "dot" ? status : Status::ok));
+  }
+  CHECK(read_file(scratch.path() / "starts").size() < 20);
+  const Comparison spoiled =
+      scratch.stored_run(check + Words{"--env", "SCRIPT_FAULT=crash", "--env", "SCRIPT_ONCE=used"});
+  CHECK(std::filesystem::exists(scratch.path() / "used"));
+  CHECK(spoiled.rows.at(200).sides[kBase].status == Status::ok);
+}
+
 TEST_CASE("a wrong base hides no slowdown") {
   const RowResult row =
       Scratch()
@@ -189,7 +211,9 @@ TEST_CASE("kill -9 leaves no process that was just being started") {
   for (int attempt = 0; attempt < 50; ++attempt) {
     const pid_t starter = fork();
     REQUIRE(starter >= 0);
-    while (starter == 0) const Process child({{"sleep", "90"}, {{"MARK", scratch.path()}}});
+    if (starter == 0) {
+      for (;;) const Process child({{"sleep", "90"}, {{"MARK", scratch.path()}}});
+    }
     usleep(2000 + 100 * attempt);
     kill(starter, SIGKILL);
     waitpid(starter, nullptr, 0);

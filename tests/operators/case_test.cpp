@@ -56,11 +56,11 @@ TEST_CASE("a case of huge numbers is refused or has sizes that fit") {
   for (const Case& each : random_cases(100, 4, 6, true)) {
     for (int attempt = 0; attempt < 10; ++attempt) {
       // Equal numbers change alike, so that axes which must match still do.
-      std::vector<std::string> digits;
-      for (int digit = 0; digit < 10; ++digit)
-        digits.push_back(random() % 2 == 0   ? huge[random() % huge.size()]
-                         : random() % 2 == 0 ? "1"
-                                             : std::to_string(digit));
+      std::vector<std::string> digits = split("0 1 2 3 4 5 6 7 8 9", ' ');
+      for (std::string& digit : digits) {
+        if (random() % 4 == 0) digit = "1";
+        if (random() % 2 == 0) digit = huge[random() % huge.size()];
+      }
       std::string text;
       for (const char letter : each.text)
         text += letter >= '0' && letter <= '9' ? digits[letter - '0'] : std::string(1, letter);
