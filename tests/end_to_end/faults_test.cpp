@@ -3,6 +3,7 @@
 
 #include <csignal>
 
+#include "harness/model/shell.hpp"
 #include "harness/store/schema.hpp"
 #include "tests/support/checks.hpp"
 #include "tests/support/scratch.hpp"
@@ -89,7 +90,7 @@ TEST_CASE("a wrong row says what is wrong and is still timed") {
 
 TEST_CASE("a long check shares a process and judges a faulty row in a fresh one") {
   const Scratch scratch;
-  scratch.write_script("counted", "echo >>starts; exec '" + scripted_worker_path().string() + "'");
+  scratch.write_script("counted", "echo >>starts; exec " + shell_command({scripted_worker_path()}));
   Words check = {"check", "worker:counted", "--env", "SCRIPT_OP=dot"};
   for (int size = 1; size <= 200; ++size)
     check = check + Words{"--case", "relu:data=" + std::to_string(size)};
@@ -193,7 +194,7 @@ TEST_CASE("kill -9 keeps the finished rounds and leaves no worker even behind a 
   const Scratch scratch;
   const std::string mark = "MARK=" + scratch.path().string();
   const Path wrapper =
-      scratch.write_script("wrapper", "'" + scripted_worker_path().string() + "'\nsleep 600");
+      scratch.write_script("wrapper", shell_command({scripted_worker_path()}) + "\nsleep 600");
   const auto process =
       scratch.start_opdiff(endless_comparison("worker:" + wrapper.string()) + Words{"--env", mark});
   REQUIRE(eventually([&] { return stored_rounds(scratch) >= 10; }));

@@ -131,10 +131,10 @@ TEST_CASE("opdiff.yaml sets thresholds and accepts slowdowns") {
 
 TEST_CASE("a gate does not wait to tell same from faster") {
   const Scratch scratch;
-  // Faster and the same by turns for its first 16 processes, and then faster.
+  // Faster and the same by turns for its first $TURNS processes, and then faster.
   scratch.write_script("by-turns",
                        "echo >>starts; n=$(wc -l <starts)\n"
-                       "SCRIPT_DOT_NS=$((n <= 16 && n % 2 ? 101000 : 90000)) exec " +
+                       "SCRIPT_DOT_NS=$((n <= ${TURNS:-16} && n % 2 ? 101000 : 90000)) exec " +
                            shell_command({scripted_worker_path()}));
   Words arguments = scripted_comparison() + Words{"--case", kDot, "--case", "log_softmax:data=4x4"};
   arguments[0] = "gate";
@@ -145,6 +145,8 @@ TEST_CASE("a gate does not wait to tell same from faster") {
   const RowResult row = scratch.stored_run(arguments).rows.at(0);
   CHECK(row.rounds == 8);
   CHECK_CONTAINS(note_of(row, NoteKind::undecided), "proven to be no slower");
+  const Words never_settling = {"--strict", "--budget", "2s", "--new-env", "TURNS=1000000"};
+  CHECK(scratch.opdiff(arguments + never_settling).exit_code == 4);
   scratch.write("starts", "");
   const RowResult strict =
       scratch.stored_run(arguments + Words{"--strict", "--budget", "5m"}).rows.at(0);
