@@ -27,14 +27,11 @@ void check_after_timing(Testbed& testbed, CheckedRow& state,
     if (!results[side]) continue;
     const Accuracy accuracy =
         hold_to_reference(testbed.arena, state.row, *results[side], expectation);
-    if (accuracy.fault.empty()) {
-      if (state.row.reference == nullptr) expectation = expect_like(results[side]->values);
-      continue;
+    if (!accuracy.fault.empty()) {
+      mark_wrong(state.result.sides[side], "after the timed calls", accuracy);
+    } else if (state.row.reference == nullptr) {
+      expectation = expect_like(results[side]->values);
     }
-    SideResult& result = state.result.sides[side];
-    result.status = Status::wrong;
-    result.reason = "after the timed calls, " + accuracy.fault;
-    result.error = accuracy.error;
   }
 }
 

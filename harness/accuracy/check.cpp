@@ -50,11 +50,7 @@ void check_second_call(Testbed& testbed, CheckedRow& state, const Program& progr
   const MappedTensors outputs = map_tensors(testbed.arena, program, true);
   if (hash_of(outputs) == state.checked_hashes[side]) return;
   const Accuracy accuracy = assess_outputs(state.row, expectation, outputs);
-  SideResult& result = state.result.sides[side];
-  if (accuracy.fault.empty()) return;
-  result.status = Status::wrong;
-  result.reason = "in a second call, " + accuracy.fault;
-  result.error = accuracy.error;
+  if (!accuracy.fault.empty()) mark_wrong(state.result.sides[side], "in a second call", accuracy);
 }
 
 // What base's check leaves for new's.
@@ -158,13 +154,13 @@ void check_side(Testbed& testbed, CheckedRow& state, Side side, KeptWorker& kept
   testbed.profile.charge("checking accuracy");
 }
 
-// oneDNN names its fallbacks ref:any, ref_eltwise and so on; the same word serves other libraries.
+// oneDNN names its fallbacks ref:any, conv+ref:any and so on; other libraries use the same word.
 bool has_reference_kernel(const std::string& kernel) {
-  const std::vector<std::string> words = split(lower_case(kernel), ' ');
-  return std::ranges::any_of(words, [](const std::string& word) {
-    return word == "ref" || word.starts_with("ref:") || word.starts_with("ref_") ||
-           word.ends_with(":ref") || word.starts_with("reference");
-  });
+  std::string words = " " + lower_case(kernel) + " ";
+  std::ranges::replace_if(
+      words, [](char letter) { return std::isalnum(static_cast<unsigned char>(letter)) == 0; },
+      ' ');
+  return words.find(" ref ") != std::string::npos || words.find(" reference ") != std::string::npos;
 }
 
 // Such a row times a fallback that the library's users seldom meet.

@@ -84,9 +84,7 @@ void judge_hard_values(const HardTrials& trials, std::size_t side_count, RowResu
                (fails(kNew) ? "both builds are wrong with " : "base is wrong with ") + trial.name +
                    "; 'opdiff check' shows how");
     } else if (fails(judged)) {
-      result.sides[judged].status = Status::wrong;
-      result.sides[judged].reason = "with " + trial.name + ", " + trial.outcomes[judged]->fault;
-      result.sides[judged].error = trial.outcomes[judged]->error;
+      mark_wrong(result.sides[judged], "with " + trial.name, trial.outcomes[judged].value());
     }
   }
 }

@@ -30,6 +30,12 @@ Accuracy assess_outputs(const Row& row, const Expectation& expectation,
   return accuracy;
 }
 
+void mark_wrong(SideResult& side, const std::string& occasion, const Accuracy& accuracy) {
+  side.status = Status::wrong;
+  side.reason = occasion + ", " + accuracy.fault;
+  side.error = accuracy.error;
+}
+
 Accuracy hold_to_reference(Arena& arena, const Row& row, const MappedTensors& outputs,
                            Expectation& expectation) {
   // Placing the row again restores the state that the call changed.

@@ -22,6 +22,9 @@ std::string hash_of(const MappedTensors& outputs);
 Accuracy assess_outputs(const Row& row, const Expectation& expectation,
                         const MappedTensors& outputs);
 
+// mark_wrong gives the side that fault. `occasion` says when it showed, as in "in a second call".
+void mark_wrong(SideResult& side, const std::string& occasion, const Accuracy& accuracy);
+
 // hold_to_reference first works the expectation out, if it is empty and the row has a reference.
 Accuracy hold_to_reference(Arena& arena, const Row& row, const MappedTensors& outputs,
                            Expectation& expectation);

@@ -80,8 +80,6 @@ BisectStep test_candidate(Search& search, std::size_t base, std::size_t tested, 
                      is_bad ? StepOutcome::bad : StepOutcome::good);
     }
     run->testbed->settings.budget_ns = 2 * comparison.run.budget_ns.value_or(0);
-    run->record.state = RunState::running;
-    set_note(run->states.at(0).result, NoteKind::undecided, "");
     log_info("that is unclear, so it gets more rounds");
   }
 }

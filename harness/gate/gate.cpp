@@ -37,7 +37,7 @@ int exit_code_of(const Comparison& comparison, const std::vector<Finding>& findi
 }
 
 auto urgency_of(const Finding& finding) {
-  return std::tuple(finding.kind > FindingKind::suspect, finding.state, finding.kind,
+  return std::tuple(!may_be_regression(finding.kind), finding.state, finding.kind,
                     -finding.ratio.value_or(1));
 }
 
@@ -46,8 +46,8 @@ bool has_expired(const Acceptance& entry, const std::string& day) {
 }
 
 bool is_slowdown(const Finding& finding) {
-  return finding.kind != FindingKind::broken && finding.kind <= FindingKind::suspect &&
-         finding.ratio && finding.state != FindingState::fixed;
+  return finding.kind != FindingKind::broken && may_be_regression(finding.kind) && finding.ratio &&
+         finding.state != FindingState::fixed;
 }
 
 std::optional<Finding> finding_of(const RunRecord& run, const RowResult& row) {

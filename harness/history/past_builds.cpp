@@ -41,7 +41,7 @@ std::vector<BuildSpec> builds_around(const Finding& finding, const RunSpec& toni
 // The database gives only the commit or the version: all else is as the user named it tonight.
 std::optional<BuildSpec> build_of_night(const BuildSpec& tonight, const SeriesNight& night,
                                         Database& database) {
-  const BuildRecord record = load_comparison(database, night.run_id).run.builds.back();
+  const BuildRecord record = load_run(database, night.run_id).builds.back();
   const Params details(record.details);
   if (tonight.git && details.has("git_commit"))
     return at_commit(tonight, resolve_revision(tonight.git->entry, details.text("git_commit")));

@@ -1,6 +1,7 @@
 #include "harness/history/trends.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "harness/history/change_points.hpp"
 #include "harness/history/tonight.hpp"
@@ -120,6 +121,18 @@ History history_of(Series series, double least_change) {
     row = {};
   }
   return history;
+}
+
+void adopt_sizes(History& history, const std::vector<Finding>& findings) {
+  std::map<RowKey, Trend*> trends;
+  for (Trend& trend : history.trends) trends[trend.row.value()] = &trend;
+  for (const Finding& finding : findings) {
+    if (!finding.ratio || !trends.contains(finding.row)) continue;
+    for (Change& change : trends[finding.row]->changes) {
+      if (change.kind != ChangeKind::shift && history.points[change.index].label == finding.since)
+        change.before = change.after / *finding.ratio;
+    }
+  }
 }
 
 Series find_series(Database& database, const std::optional<std::string>& name,

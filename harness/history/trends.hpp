@@ -17,6 +17,10 @@ constexpr double kLeastShift = 0.01;
 // Each row on the first anchor's scale, with what the nights proved and what the values show.
 History history_of(Series series, double least_change = kLeastShift);
 
+// adopt_sizes gives each change that a night reports the size that the night gives it, so that one
+// page does not show two estimates of one step.
+void adopt_sizes(History& history, const std::vector<Finding>& findings);
+
 // find_series loads the chosen rows of the named series, or of the only one. It throws InputError.
 Series find_series(Database& database, const std::optional<std::string>& name,
                    const Selection& selection);

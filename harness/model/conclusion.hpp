@@ -51,6 +51,10 @@ constexpr bool is_regression(FindingKind kind) {
   return kind <= FindingKind::drift;
 }
 
+constexpr bool may_be_regression(FindingKind kind) {
+  return is_regression(kind) || kind == FindingKind::suspect;
+}
+
 enum class FindingState { fresh, open, accepted, fixed };
 inline std::vector<std::string> names_of(FindingState /*tag*/) {
   return {"new", "open", "accepted", "fixed"};

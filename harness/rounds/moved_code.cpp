@@ -45,25 +45,34 @@ struct HotFunction {
   Function function;
   int stops = 0;
 };
-using HotFunctions = std::map<std::string, HotFunction>;
 
-HotFunctions hot_functions(const std::vector<CodeAddress>& addresses, SymbolTables& tables) {
-  HotFunctions hot;
+struct Profile {
+  std::map<std::string, HotFunction> functions;
+  int shared_stops = 0;  // in files that both sides load, such as libm, which may have no symbols
+};
+
+Profile profile_of(const std::vector<CodeAddress>& addresses, const BuildRecord& other_build,
+                   SymbolTables& tables) {
+  const Params shared_files(other_build.file_hashes);
+  Profile profile;
   for (const auto& [file, address] : addresses) {
-    if (const auto function = function_at(file, address, tables))
-      ++hot.try_emplace(function->name, HotFunction{*function}).first->second.stops;
+    if (shared_files.has(file)) {
+      ++profile.shared_stops;
+    } else if (const auto function = function_at(file, address, tables)) {
+      ++profile.functions.try_emplace(function->name, HotFunction{*function}).first->second.stops;
+    }
   }
-  return hot;
+  return profile;
 }
 
 // The name of the hottest function that moved within a cache line, if all the time is spent in
 // functions that are otherwise the same. Else it is empty.
-std::string moved_function(const Sides<HotFunctions>& hot) {
-  Sides<int> same_stops{};
+std::string moved_function(const Sides<Profile>& profiles) {
+  Sides<int> same_stops = {profiles[kBase].shared_stops, profiles[kNew].shared_stops};
   std::pair<int, std::string> hottest_moved;
-  for (const auto& [name, base] : hot[kBase]) {
-    const auto found = hot[kNew].find(name);
-    if (found == hot[kNew].end()) continue;
+  for (const auto& [name, base] : profiles[kBase].functions) {
+    const auto found = profiles[kNew].functions.find(name);
+    if (found == profiles[kNew].functions.end()) continue;
     const HotFunction& changed = found->second;
     if (!have_same_instructions(base.function, changed.function)) continue;
     same_stops = {same_stops[kBase] + base.stops, same_stops[kNew] + changed.stops};
@@ -71,7 +80,8 @@ std::string moved_function(const Sides<HotFunctions>& hot) {
       hottest_moved = std::max(hottest_moved, {base.stops, name});
   }
   const bool is_all_the_same = std::ranges::min(same_stops) >= kLeastSamePart * kStops;
-  return is_all_the_same && hottest_moved.first > kStops / 10 ? hottest_moved.second : "";
+  const int own_stops = kStops - profiles[kBase].shared_stops;
+  return is_all_the_same && hottest_moved.first > own_stops / 10 ? hottest_moved.second : "";
 }
 
 bool may_differ_in_layout(const Testbed& testbed) {
@@ -93,17 +103,17 @@ void note_moved_code(Testbed& testbed, std::vector<RowState>& states) {
     if (!has_proven_change(result) || result.sides[kBase].kernel != result.sides[kNew].kernel)
       continue;
     if (++inspected > kMostRowsInspected) break;
-    Sides<HotFunctions> hot;
+    Sides<Profile> profiles;
     try {
       for (const Side side : kSides) {
         const std::vector<CodeAddress> addresses = sample_addresses(testbed, state, side);
         if (static_cast<double>(addresses.size()) < kLeastSamePart * kStops) break;
-        hot[side] = hot_functions(addresses, tables);
+        profiles[side] = profile_of(addresses, testbed.builds[other(side)].record, tables);
       }
     } catch (const WorkerFault&) {
       continue;  // the rounds have had their chance to meet this fault
     }
-    if (const std::string name = moved_function(hot); !name.empty()) {
+    if (const std::string name = moved_function(profiles); !name.empty()) {
       set_note(result, NoteKind::code_moved,
                fmt::format(
                    "both builds spend this time in the same instructions, but the linker moved {}, "

@@ -68,7 +68,6 @@ void resume_run(Database& database, const std::string& reference, RunRecord& run
       state.result.rounds = state.result.failed_rounds = 0;
       state.copies_tensors = figure_of(state.result.sides[kBase], kCallTime) ||
                              figure_of(state.result.sides[kNew], kCallTime);
-      set_note(state.result, NoteKind::undecided, "");
     }
     add_round(state, sample, run.builds.size());
   });
@@ -79,7 +78,6 @@ void resume_run(Database& database, const std::string& reference, RunRecord& run
   }
   drop_conclusion(database, *id);
   run = stored.run;
-  run.state = RunState::running;
   log_info(fmt::format("resuming run {}, which has {} of rows", *id, counted(rounds, "round")));
 }
 

@@ -98,6 +98,7 @@ RunPlan plan_of(const Run& run, const Selection& selection) {
 Run prepare(const RunSpec& spec) {
   Run run = start_builds(spec);
   run.record = describe_run(spec, *run.testbed);
+  run.on_start = spec.on_start;
   for (RowState& state : run.states) {
     state.result.threshold =
         threshold_for(spec.config, key_of(run.record, state.result)).value_or(run.record.threshold);
@@ -113,6 +114,7 @@ Run prepare(const RunSpec& spec) {
 
 // Step 4: check each row's results. A resumed row that has rounds was checked before.
 void check_rows(Run& run, const std::function<void(std::size_t row)>& on_checked) {
+  std::exchange(run.on_start, [] {})();
   Sides<KeptWorker> kept;
   for (std::size_t row = 0; row < run.states.size(); ++row) {
     RowState& state = run.states[row];
@@ -162,6 +164,8 @@ std::vector<RowResult> results_of(const Run& run) {
 Comparison measure(Run& run, Database& database, const StopRule& rule) {
   RunRecord& record = run.record;
   if (run.resume) resume_run(database, *run.resume, record, run.states);
+  record.state = RunState::running;
+  for (RowState& state : run.states) set_note(state.result, NoteKind::undecided, "");
   RunWriter writer(database, record, results_of(run), record.id != 0);
   if (run.training) save_training(database, record.id, *run.training);
   try {

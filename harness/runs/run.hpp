@@ -15,6 +15,7 @@ struct Run {
   RunRecord record = {};
   std::optional<std::string> resume = {};
   std::optional<Training> training = {};  // is stored with the run
+  std::function<void()> on_start = [] {};
 };
 
 // prepare installs, compiles and proves the builds. It throws InputError, and does so for a faulty

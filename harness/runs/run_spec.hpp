@@ -3,6 +3,7 @@
 // A RunSpec says what one run is to measure, and a RunOutcome says how it ended. They are all that
 // the command needs to know of a run, so this file includes nothing about workers or rounds.
 
+#include <functional>
 #include "harness/builds/build.hpp"
 #include "harness/config/config.hpp"
 #include "harness/model/settings.hpp"
@@ -36,6 +37,8 @@ struct RunSpec {
   std::optional<ShardChoice> shard = {};
   std::optional<std::string> resume = {};  // a stored run, or "auto"
   RerunOptions rerun_options = {};
+  // Is called once all input has proved good, before anything is measured.
+  std::function<void()> on_start = [] {};
 };
 
 struct RunOutcome {

@@ -122,21 +122,6 @@ RunPlan plan_from(const SqlRow& row) {
           row.text("sources")};
 }
 
-RunRecord load_run(Database& database, std::int64_t run_id) {
-  RunRecord run;
-  database.query("SELECT * FROM runs JOIN machines ON run_id = id WHERE id = ?", {run_id},
-                 [&](const SqlRow& row) { run = run_from(row); });
-  database.query("SELECT * FROM builds WHERE run_id = ? ORDER BY side LIMIT 2", {run_id},
-                 [&](const SqlRow& row) { run.builds.push_back(build_from(row)); });
-  database.query("SELECT * FROM plans WHERE run_id = ?", {run_id},
-                 [&](const SqlRow& row) { run.plan = plan_from(row); });
-  if (run.builds.empty()) {
-    throw InputError("run " + std::to_string(run_id) + " of " + database.path().string() +
-                     " has lost its builds; restore the database from a copy");
-  }
-  return run;
-}
-
 }  // namespace
 
 std::int64_t find_run(Database& database, const std::string& reference) {
@@ -154,6 +139,21 @@ std::int64_t find_run(Database& database, const std::string& reference) {
   if (found) return *found;
   throw InputError(name + " has no run " + in_quotes(reference) + "; its latest is " +
                    std::to_string(*latest) + ", and 'opdiff list runs' shows all");
+}
+
+RunRecord load_run(Database& database, std::int64_t run_id) {
+  RunRecord run;
+  database.query("SELECT * FROM runs JOIN machines ON run_id = id WHERE id = ?", {run_id},
+                 [&](const SqlRow& row) { run = run_from(row); });
+  database.query("SELECT * FROM builds WHERE run_id = ? ORDER BY side LIMIT 2", {run_id},
+                 [&](const SqlRow& row) { run.builds.push_back(build_from(row)); });
+  database.query("SELECT * FROM plans WHERE run_id = ?", {run_id},
+                 [&](const SqlRow& row) { run.plan = plan_from(row); });
+  if (run.builds.empty()) {
+    throw InputError("run " + std::to_string(run_id) + " of " + database.path().string() +
+                     " has lost its builds; restore the database from a copy");
+  }
+  return run;
 }
 
 Comparison load_comparison(Database& database, std::int64_t run_id) {

@@ -14,6 +14,7 @@ namespace opdiff {
 // A number, a UUID or its first 8 or more characters, or "latest". Throws InputError.
 std::int64_t find_run(Database& database, const std::string& reference);
 
+RunRecord load_run(Database& database, std::int64_t run_id);
 Comparison load_comparison(Database& database, std::int64_t run_id);
 
 // Those that have a plan, the latest first.

@@ -50,6 +50,7 @@ RunOutcome run_training(RunSpec spec, const TrainingSpec& training, const Path& 
   Run run = prepare(spec);
   run.record.suite = network.name;
   Database database = open_store(database_path, Access::create);
+  spec.on_start();
   log_info(fmt::format("training {} for {}", network.name, counted(schedule.steps, "step")));
   run.training = train(*run.testbed, plan, dataset, schedule);
   measure(run, database);

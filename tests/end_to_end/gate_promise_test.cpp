@@ -34,6 +34,7 @@ TEST_CASE("a gate that passes has cleared or named each row, whatever the fault 
                                      {"PATTERN=occasional"},
                                      {"PATTERN=two-mode"},
                                      {"PATTERN=drifting"},
+                                     {"SLEEP_MS=1"},
                                      {"DOT_NS=4400000000"},
                                      {"FAULT=crash", "FROM_CALL=20"},
                                      {"FAULT=wrong", "FROM_CALL=20"},

@@ -5,11 +5,11 @@ namespace opdiff {
 namespace {
 
 // The slowdown is injected, since whether a move changes a time depends on the processor.
-std::string note_against(const std::string& worker) {
+std::string note_against(const std::string& worker, const std::string& op = "relu") {
   const std::string prefix = "worker:" OPDIFF_BINARY_DIR "/tests/";
   const RowResult row = Scratch()
                             .stored_run({"compare", prefix + "placed-worker", prefix + worker,
-                                         "--case", "relu:data=100000", "--pass", "forward",
+                                         "--case", op + ":data=100000", "--pass", "forward",
                                          "--threads", "1", "--inject", "900%"})
                             .rows.at(0);
   REQUIRE(row.verdict == Verdict::slower);
@@ -18,6 +18,7 @@ std::string note_against(const std::string& worker) {
 
 TEST_CASE("a changed row says so if its instructions are the same and only moved") {
   CHECK_CONTAINS(note_against("moved-worker"), "the linker moved 'rectify'");
+  CHECK_CONTAINS(note_against("moved-worker", "sin"), "the linker moved 'sine'");
   CHECK(note_against("edited-worker") == "");
   CHECK(note_against("placed-worker") == "");
 }

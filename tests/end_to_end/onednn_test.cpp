@@ -79,6 +79,20 @@ TEST_CASE("on every default case oneDNN is right and an error of 1% or in one el
   }
 }
 
+TEST_CASE("reference kernels are marked, and the suite of layouts runs on none") {
+  if (!can_have_release("onednn", "3.13.4")) return;
+  const std::string plain =
+      "Convolution:data=4x15x28x28,kernel=3x3,dilate=2x2,num_filter=21,num_group=3";
+  const Comparison comparison = Scratch().stored_run(
+      {"check", "onednn@3.13.4", "--suite", "layouts", "--case", plain, "--pass", "forward"});
+  for (const RowResult& row : comparison.rows) {
+    CAPTURE(row.case_text);
+    CHECK(row.verdict == Verdict::ok);
+    CHECK(has_note(row, NoteKind::on_reference_kernel) ==
+          (row.case_text.find("memory_format") == std::string::npos));
+  }
+}
+
 TEST_CASE("two real builds are timed and each proves what it loaded") {
   const Comparison comparison =
       Scratch().stored_run({"compare", "onednn", "onednn", "--new-env", "DNNL_MAX_CPU_ISA=SSE41",

@@ -94,11 +94,20 @@ TEST_CASE("after kill -9 the last run's report does not stand for this run's") {
   }
 }
 
-TEST_CASE("a mistyped build leaves a saved baseline alone") {
+TEST_CASE("bad input leaves a saved baseline alone") {
   const Scratch scratch;
-  const Path baseline = scratch.write("baseline.json", kLastReport);
-  CHECK(run_shell(scratch, "opdiff measure onedn -o baseline.json").exit_code == 2);
-  CHECK(read_file(baseline) == kLastReport);
+  require_shell(scratch, brief_comparison());
+  for (const std::string command :
+       {"measure onedn", "report 99", "history --file none.csv", "import none.json other.json",
+        "compare reference reference --case rleu:data=4", "check worker:/bin/true",
+        "compare reference reference --case relu:data=4 --resume 99",
+        "compare file:none.json reference", "selftest reference --suite none",
+        "train reference reference --network none"}) {
+    const Path baseline = scratch.write("baseline.json", kLastReport);
+    CHECK_MESSAGE(run_shell(scratch, "opdiff " + command + " -o baseline.json").exit_code == 2,
+                  command);
+    CHECK_MESSAGE(read_file(baseline) == kLastReport, command);
+  }
 }
 
 TEST_CASE("a closed stderr does not end the run, and a closed stdout costs no file") {
@@ -122,7 +131,7 @@ TEST_CASE("a report that does not fit leaves no part of itself") {
       run_shell(scratch, "ulimit -f 8; opdiff report -o out/old.html -o out/new.html");
   CHECK(outcome.exit_code == 2);
   CHECK_CONTAINS(outcome.err, "cannot write out/new.html: File too large");
-  CHECK_CONTAINS(read_file(old).substr(0, 500), "No answer");
+  CHECK(read_file(old) == kLastReport);
   CHECK(require_shell(scratch, "ls -A out") == "old.html\n");
 }
 

@@ -191,5 +191,15 @@ TEST_CASE("a ceiling is for a row's slowdowns together, and a lapsed acceptance 
   CHECK(series.news_of({0.08, 0.08}) == "6 slower since 1");
 }
 
+TEST_CASE("a night's page gives a step one size") {
+  SimulatedSeries series(3, 0.004);
+  for (int night = 0; night < 12; ++night) series.add_night({0.001 * night});
+  const Conclusion conclusion = series.add_night({0.2});
+  History history = series.history();
+  adopt_sizes(history, conclusion.findings);
+  CHECK(ratio_of(history.trends.at(0).changes.back()).value() ==
+        doctest::Approx(conclusion.findings.at(0).ratio.value()).epsilon(1e-9));
+}
+
 }  // namespace
 }  // namespace opdiff

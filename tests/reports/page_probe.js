@@ -26,6 +26,7 @@ addEventListener("load", async () => {
   seen.badNumbers = document.querySelector("main").innerHTML.includes("NaN");
   seen.injected = all("img, iframe").length + Number(Boolean(window.injected));
   seen.literal = document.body.innerText.split("<img src=x").length - 1;
+  seen.hasSortMenu = getComputedStyle(all(".rows > thead tr")[0], "::before").content.includes("Sort by");
   seen.overflows = document.documentElement.scrollWidth > innerWidth;
   document.title = `seen ${JSON.stringify({ ...seen, errors })}`;
 });

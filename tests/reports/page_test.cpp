@@ -54,6 +54,7 @@ nlohmann::json check_page(const std::string& page, const std::string& window) {
   CHECK(seen["injected"] == 0);
   CHECK(seen["literal"] >= 6);
   CHECK(seen["overflows"] == false);
+  CHECK(seen["hasSortMenu"] == (std::stoi(window) < 900));
   return seen;
 }
 

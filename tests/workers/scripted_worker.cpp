@@ -5,9 +5,9 @@
 //   SCRIPT_ELEMENT_NS  what each element of the first input adds to that
 //   SCRIPT_OP          the one operator that the settings below apply to; by default all
 //   SCRIPT_SLOW_EVERY  every n-th batch takes twice as long
-//   SCRIPT_PATTERN     steady, occasional, two-mode or drifting: when a batch takes three times as
-//   long SCRIPT_SEED        a file that counts the processes, whose size seeds the pattern
-//   SCRIPT_SLEEP_MS    each call also sleeps for that long, and may be sliced
+//   SCRIPT_PATTERN     steady, occasional, two-mode or drifting: when a batch takes 3 times as long
+//   SCRIPT_SEED        a file that counts the processes, whose size seeds the pattern
+//   SCRIPT_SLEEP_MS    each call also sleeps for that long, which counts, and may be sliced
 //   SCRIPT_FAULT       crash, hang, throw, refuse, print, wrong, imprecise, unwritten, overrun,
 //                      stale, skip, write-input, gradient (a backward call's last output is 1% too
 //                      large) or careless (textbook formulas for softmax and BatchNorm of a matrix)
@@ -162,8 +162,8 @@ class ScriptedCall : public Prepared {
     ++batches_;
     const double factor = pattern_factor(script("PATTERN"), batches_) *
                           (period > 0 && batches_ % period == 0 ? 2 : 1);
-    return std::llround(factor *
-                        static_cast<double>(calls * (*call_ns + elements * number("ELEMENT_NS"))));
+    const std::int64_t added_ns = elements * number("ELEMENT_NS") + 1'000'000 * number("SLEEP_MS");
+    return std::llround(factor * static_cast<double>(calls * (*call_ns + added_ns)));
   }
 
  private:

@@ -17,6 +17,9 @@ target_link_libraries(peer-program PRIVATE opdiff_onednn opdiff_registry benchma
 add_executable(extra-rows-worker extra_rows_worker.cpp)
 target_link_libraries(extra-rows-worker PRIVATE opdiff_onednn)
 
+add_executable(faulty-worker faulty_worker.cpp)
+target_link_libraries(faulty-worker PRIVATE opdiff_onednn)
+
 # opdiff compiles this one for each build. Here it meets the warnings and the linters.
 add_library(onednn_main OBJECT ${PROJECT_SOURCE_DIR}/operators/backends/onednn/main.cpp)
 

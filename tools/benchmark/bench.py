@@ -13,15 +13,21 @@ from typing import Any
 ROOT = Path(__file__).resolve().parents[2]
 RELEASE = "onednn@3.13.4"
 QUICK_FORWARD = ["--suite", "quick", "--pass", "forward"]
+# The exit codes with which a report is printed.
+ANSWERS = (0, 1, 3, 4)
 
 Json = dict[str, Any]
 
 
-def output_of(command: list[str | Path], environment: dict[str, str] | None = None) -> str:
+def output_of(
+    command: list[str | Path],
+    environment: dict[str, str] | None = None,
+    exit_codes: tuple[int, ...] = (0,),
+) -> str:
     done = subprocess.run(
         command, env=os.environ | (environment or {}), capture_output=True, text=True, check=False
     )
-    if done.returncode != 0:
+    if done.returncode not in exit_codes:
         raise SystemExit(f"{command[0]} failed:\n{done.stdout}{done.stderr}")
     return done.stdout
 
@@ -42,10 +48,12 @@ class Bench:
     def program(self, name: str) -> Path:
         return self.folder / "build/tools/benchmark" / name
 
-    def compare(self, options: list[str], base: str = RELEASE, new: str = RELEASE) -> Json:
+    def compare(
+        self, options: list[str], base: str = RELEASE, new: str = RELEASE, verb: str = "compare"
+    ) -> Json:
         """The run's JSON, with the whole command's wall time added."""
         start_s = time.monotonic()
-        report: Json = json.loads(opdiff(self.folder, ["compare", base, new, *options]))
+        report: Json = json.loads(opdiff(self.folder, [verb, base, new, *options]))
         report["wall_s"] = time.monotonic() - start_s
         for side in ("base", "new"):
             del report[side]
@@ -55,7 +63,8 @@ class Bench:
 def opdiff(folder: Path, words: list[str]) -> str:
     database = folder / "scratch.db"
     database.unlink(missing_ok=True)
-    return output_of([folder / "prefix/bin/opdiff", *words, "--format", "json", "--db", database])
+    command: list[str | Path] = [folder / "prefix/bin/opdiff", *words]
+    return output_of([*command, "--format", "json", "--db", database], exit_codes=ANSWERS)
 
 
 def set_up(folder: Path) -> Bench:
@@ -83,6 +92,6 @@ def set_up(folder: Path) -> Bench:
         f"-DONEDNN_PREFIX={prefix}",
     ]
     output_of(["cmake", "-S", ROOT, "--preset", "default", "-B", folder / "build", *options])
-    targets = ["peer-program", "extra-rows-worker"]
+    targets = ["peer-program", "extra-rows-worker", "faulty-worker"]
     output_of(["cmake", "--build", folder / "build", "--target", *targets])
     return bench

@@ -18,6 +18,8 @@ EQUAL_BUDGET = "4.5s"
 PEER_ROW_S = 0.45
 SLOWDOWN_CYCLE = [0, 0.05, 0.02, 0, 0.10, 0.05, 0, 0.04, 0.15, 0]
 EXTRA_ROWS_CASE = "FullyConnected:data=32x3x256x256,num_hidden=64,flatten=false"
+FAULTS = ["steady", "occasional", "two-mode", "sleeping", "drifting", "costly"]
+FAULTS += ["late-crash", "late-wrong"]
 
 
 def unchanged(bench: Bench, index: int) -> Json:
@@ -26,6 +28,20 @@ def unchanged(bench: Bench, index: int) -> Json:
     if index % 3 == 2:
         builds[index % 2] = bench.library_copy
     return bench.compare(QUICK_FORWARD, *builds) | {"uses_copy": index % 3 == 2}
+
+
+def unchanged_gate(bench: Bench, _index: int) -> Json:
+    return bench.compare(["--suite", "quick"], verb="gate")
+
+
+def faulty_gate(bench: Bench, index: int) -> Json:
+    """One row of three has the fault."""
+    worker = f"worker:{bench.program('faulty-worker')}"
+    options = ["--pass", "forward", "--budget", "5s", "--new-env", f"FAULT={FAULTS[index]}"]
+    options += [f"--env={name}={value}" for name, value in bench.pinning.items()]
+    for case in ("dot:lhs=256x256,rhs=256x256", "relu:data=99999", "softmax:data=64x999"):
+        options += ["--case", case]
+    return bench.compare(options, worker, worker, "gate") | {"fault": FAULTS[index]}
 
 
 def five_percent(bench: Bench, _index: int) -> Json:
@@ -146,6 +162,8 @@ EXPERIMENTS = {
         Experiment(five_percent, 40),
         Experiment(two_percent, 12),
         Experiment(extra_rows, 10),
+        Experiment(faulty_gate, len(FAULTS)),
+        Experiment(unchanged_gate, 20),
         Experiment(default_suite, 1),
         Experiment(side_by_side, 30),
         Experiment(under_load, 50),

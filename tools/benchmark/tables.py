@@ -96,6 +96,14 @@ def under_load(reports: list[Json]) -> str:
     return f"{alarms(reports)} with a false alarm; {unsure:.0%} of rows `unsure` after 1 s a row"
 
 
+def passed_gates(reports: list[Json]) -> str:
+    return f"{sum(report['exit_code'] == 0 for report in reports)} of {len(reports)}"
+
+
+def faulty_gates(reports: list[Json]) -> str:
+    return ", ".join(f"{report['fault']} {report['exit_code']}" for report in reports)
+
+
 def worker_start(records: list[Json]) -> str:
     return f"{median(record['start_ms'] for record in records):.1f} ms"
 
@@ -132,6 +140,8 @@ TARGETS: list[tuple[str, str, str, Callable[[list[Json]], str]]] = [
         "a third of 25 + 100 calls a side",
         default_suite,
     ),
+    ("unchanged_gate", "Same-build gates on `quick` that exit 0", "19 of 20", passed_gates),
+    ("faulty_gate", "A gate's exit code over each kind of fault", "never 0", faulty_gates),
     ("worker_start", "Start of a native worker", "15 ms", worker_start),
     ("extra_rows", "A product with 5% more rows", "found", extra_rows),
     ("under_load", "Same-build reports beside a bursty load", "none false", under_load),

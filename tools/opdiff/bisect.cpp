@@ -25,7 +25,8 @@ struct BisectArguments {
     const RunSpec spec = spec_of(RunKind::bisect, {operands[0], operands[1]}, given);
     const Delivery delivery(kBisect, output, run_inputs(given, operands));
     const Bisection found =
-        run_bisect(spec, builds_between(spec.builds[kBase], spec.builds[kNew]), output.database);
+        run_bisect(delivery.guarded(spec), builds_between(spec.builds[kBase], spec.builds[kNew]),
+                   output.database);
     delivery.send([&](const Format& format, auto&) {
       return format.name == "json" ? render_bisection_json(found) : render_bisection_table(found);
     });

@@ -27,8 +27,8 @@ struct CompareArguments {
       throw InputError(
           "--shard, --resume, --inject and --merge-base need two builds that can run; leave them "
           "out with file:");
-    const RunSpec spec = spec_of(RunKind::compare, builds, given);
     const Delivery delivery(kCompare, output, run_inputs(given, operands));
+    const RunSpec spec = delivery.guarded(spec_of(RunKind::compare, builds, given));
     return delivery.finish(
         both_run ? run_and_store(spec, output.database)
                  : compare_with_saved({operands[kBase], operands[kNew]}, spec, output.database));
@@ -51,7 +51,7 @@ struct MeasureArguments {
     }
     const RunSpec spec = spec_of(RunKind::measure, {operands[0]}, given);
     const Delivery delivery(kMeasure, output, run_inputs(given, operands));
-    return delivery.finish(run_and_store(spec, output.database));
+    return delivery.finish(run_and_store(delivery.guarded(spec), output.database));
   }
 };
 
@@ -64,7 +64,7 @@ struct CheckArguments {
   int run(const Texts& operands) const {
     const RunSpec spec = spec_of(RunKind::check, {operands[0]}, given);
     const Delivery delivery(kCheck, output, run_inputs(given, operands));
-    return delivery.finish(run_and_store(spec, output.database));
+    return delivery.finish(run_and_store(delivery.guarded(spec), output.database));
   }
 };
 

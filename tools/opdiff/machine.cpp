@@ -29,7 +29,7 @@ struct SelftestArguments {
   int run(const Texts& operands) const {
     const RunSpec spec = spec_of(RunKind::compare, {operands[0]}, given);
     const Delivery delivery(kSelftest, output, run_inputs(given, operands));
-    const SelftestResult result = run_selftest(spec);
+    const SelftestResult result = run_selftest(delivery.guarded(spec));
     delivery.send([&](const Format& format, auto&) {
       return format.name == "json" ? render_selftest_json(result) : render_selftest_table(result);
     });

@@ -134,6 +134,14 @@ Delivery::Delivery(const Verb& verb, const OutputFlags& flags, const std::vector
     throw InputError("this command cannot write " + destination.format->name + "; choose from " +
                      join(offered, ", "));
   }
+}
+
+RunSpec Delivery::guarded(RunSpec spec) const {
+  spec.on_start = [this] { withdraw_reports(); };
+  return spec;
+}
+
+void Delivery::withdraw_reports() const {
   for (const Destination& destination : destinations_) {
     if (!is_stored_file(destination.file)) continue;
     write_no_answer(destination, kExitInterrupted,
@@ -177,9 +185,10 @@ void Delivery::send_stored(std::int64_t run_id, bool with_trends) const {
     load_round_times(database, stored);
   const std::optional<Night> night = stored.conclusion ? stored.conclusion->night : std::nullopt;
   send([&](const Format& format, const ReportStyle& style) {
-    return format.name == "html" && with_trends && night
-               ? render_history_html(history_of(load_series(database, night->series)), &stored)
-               : format.render(stored, style);
+    if (format.name != "html" || !with_trends || !night) return format.render(stored, style);
+    History history = history_of(load_series(database, night->series));
+    adopt_sizes(history, stored.conclusion->findings);
+    return render_history_html(history, &stored);
   });
 }
 
@@ -190,6 +199,7 @@ int Delivery::finish(const RunOutcome& outcome, bool with_trends) const {
 }
 
 RunOutcome Delivery::without_stale_reports(const std::function<RunOutcome()>& job) const {
+  withdraw_reports();
   try {
     return job();
   } catch (const std::exception& error) {

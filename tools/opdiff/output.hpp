@@ -32,9 +32,12 @@ void refuse_overwriting(const OutputFlags& flags, const Path& input);
 class Delivery {
  public:
   // The constructor throws InputError for a file that cannot be written or is among the `inputs`,
-  // so make it before measuring. It then replaces each earlier report with a note that there is no
-  // answer yet, since a killed process could not do that afterwards.
+  // so make it before measuring.
   Delivery(const Verb& verb, const OutputFlags& flags, const std::vector<Path>& inputs);
+
+  // guarded returns a spec whose run, as it starts, replaces each earlier report with a note that
+  // there is no answer yet. A killed process could not do that afterwards.
+  RunSpec guarded(RunSpec spec) const;
 
   void send(const std::function<std::string(const Format&, const ReportStyle&)>& render) const;
 
@@ -44,8 +47,8 @@ class Delivery {
   // finish reports the run that a job has just stored, and returns the job's exit code.
   int finish(const RunOutcome& outcome, bool with_trends = false) const;
 
-  // If the job throws, without_stale_reports writes its reason to the files of -o, even to those
-  // that did not exist, so that a CI system has a report to show.
+  // without_stale_reports replaces the earlier reports at once. If the job throws, it writes the
+  // reason to the files of -o, even to those that did not exist, so that CI has a report to show.
   RunOutcome without_stale_reports(const std::function<RunOutcome()>& job) const;
 
  private:
@@ -54,6 +57,7 @@ class Delivery {
     Path file;  // is empty for stdout
   };
   Destination file_destination(const std::string& text) const;
+  void withdraw_reports() const;
   void write_no_answer(const Destination& destination, int exit_code,
                        const std::string& reason) const;
 

@@ -41,7 +41,7 @@ struct TrainArguments {
         count_option("--epochs", epochs, 1), count_option("--steps", steps, 1),
         count_option("--batch", batch, 1),   parse_option("--steady", steady, parse_step_range)};
     const Delivery delivery(kTrain, output, training_inputs(given, operands, network, data));
-    return delivery.finish(run_training(spec, training, output.database));
+    return delivery.finish(run_training(delivery.guarded(spec), training, output.database));
   }
 };
 
