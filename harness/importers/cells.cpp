@@ -1,7 +1,7 @@
 #include "harness/importers/cells.hpp"
 
 #include <algorithm>
-#include <map>
+#include <array>
 
 #include "operators/core/text.hpp"
 
@@ -9,13 +9,55 @@ namespace opdiff {
 namespace {
 
 constexpr std::size_t kLongestHeading = 200;
-constexpr std::string_view kDigits = "0123456789";
+constexpr std::string_view kCountedThings =
+    " it iter iters items calls img images samples tok tokens elem elements bytes kb mb gb flop ";
+
+struct TimeUnit {
+  const char* symbol;
+  double ns;
+  std::string_view spellings;
+};
+
+// A microsecond may have the micro sign, or a Greek mu in either case.
+constexpr std::array<TimeUnit, 6> kTimeUnits = {
+    {{"ns", 1, " ns nsec nanoseconds "},
+     {"us", 1e3, " us \u00B5s \u03BCs \u039Cs usec microseconds "},
+     {"ms", 1e6, " ms msec milliseconds "},
+     {"s", 1e9, " s sec secs second seconds "},
+     {"min", 60e9, " min mins minute minutes "},
+     {"h", 3600e9, " h hour hours "}}};
+
+const TimeUnit* unit_called(const std::string& word) {
+  // "2S" is a machine with two sockets.
+  if (word.empty() || word == "S" || word == "H") return nullptr;
+  const std::string lower = lower_case(word);
+  const auto* found = std::ranges::find_if(
+      kTimeUnits, [&](const TimeUnit& unit) { return is_among(lower, unit.spellings); });
+  return found == kTimeUnits.end() ? nullptr : found;
+}
 
 std::size_t end_of_number(const std::string& cell) {
   return cell.find_last_of(kDigits) + 1;
 }
 
-// Reads "1:40.5", "1:02:03" or "1m40.5s".
+// The marks of a whole number must stand between groups of three digits, as in 1,234,567.
+bool has_thousands_at(char mark, const std::string& whole) {
+  const std::vector<std::string> groups = split(whole.substr(whole.starts_with('-') ? 1 : 0), mark);
+  return std::ranges::all_of(groups, [&](const std::string& group) {
+    const bool has_size = &group == &groups.front()
+                              ? !group.empty() && group.size() <= 3 && group[0] != '0'
+                              : group.size() == 3;
+    return has_size && group.find_first_not_of(kDigits) == std::string::npos;
+  });
+}
+
+}  // namespace
+
+std::optional<double> nanoseconds_in(const std::string& unit) {
+  const TimeUnit* found = unit_called(unit);
+  return found == nullptr ? std::nullopt : std::optional(found->ns);
+}
+
 std::optional<double> seconds_on_clock(std::string text) {
   const bool has_letters = text.ends_with('s');
   if (has_letters) {
@@ -40,26 +82,6 @@ std::optional<double> seconds_on_clock(std::string text) {
   return seconds;
 }
 
-// The marks of a whole number must stand between groups of three digits, as in 1,234,567.
-bool has_thousands_at(char mark, const std::string& whole) {
-  const std::vector<std::string> groups = split(whole.substr(whole.starts_with('-') ? 1 : 0), mark);
-  return std::ranges::all_of(groups, [&](const std::string& group) {
-    const bool has_size = &group == &groups.front()
-                              ? !group.empty() && group.size() <= 3 && group[0] != '0'
-                              : group.size() == 3;
-    return has_size && group.find_first_not_of(kDigits) == std::string::npos;
-  });
-}
-
-}  // namespace
-
-std::optional<double> nanoseconds_in(const std::string& unit) {
-  static const std::map<std::string, double> units = {
-      {"ns", 1}, {"us", 1e3}, {"\u00B5s", 1e3}, {"\u03BCs", 1e3}, {"ms", 1e6}, {"s", 1e9}};
-  const auto found = units.find(unit);
-  return found == units.end() ? std::nullopt : std::optional(found->second);
-}
-
 std::optional<double> number_with(DecimalMark mark, const std::string& cell) {
   const char decimal = mark == DecimalMark::point ? '.' : ',';
   const char thousands = mark == DecimalMark::point ? ',' : '.';
@@ -82,8 +104,11 @@ std::optional<Quantity> quantity_in(const std::string& cell, DecimalMark mark) {
     if (const auto seconds = seconds_on_clock(cell)) return Quantity{*seconds, "s"};
   }
   const std::size_t end = end_of_number(cell);
-  const std::string unit(trim(cell.substr(end)));
-  if (!unit.empty() && cell[end] != ' ' && !nanoseconds_in(unit)) return std::nullopt;
+  std::string unit(trim(cell.substr(end)));
+  if (const TimeUnit* known = unit_called(unit))
+    unit = known->symbol;
+  else if (!unit.empty() && (cell[end] != ' ' || unit.ends_with(" ago")))
+    return std::nullopt;
   std::optional<double> number = number_with(mark, cell);
   if (!number)
     number =
@@ -130,26 +155,36 @@ bool has_any(const std::vector<std::string>& words, std::string_view list) {
 }
 
 std::string unit_named_in(const std::string& text) {
+  // In a heading, "min" may be the minimum, "h" a height and "second" the one after the first.
   for (const std::string& word : words_of(text)) {
-    if (is_among(word, " ns nanoseconds ")) return "ns";
-    if (is_among(word, " us \u00B5s \u03BCs usec microseconds ")) return "us";
-    if (is_among(word, " ms msec milliseconds ")) return "ms";
-    if (is_among(word, " s sec seconds ")) return "s";
+    const TimeUnit* unit = unit_called(word);
+    if (unit != nullptr && unit->ns <= 1e9 && word != "second") return unit->symbol;
   }
-  return "";
+  return lower_case(text).find("(minutes)") == std::string::npos ? "" : "min";
 }
 
 bool names_a_rate(const std::string& text) {
   const std::vector<std::string> words = words_of(replace_all(text, "/", " per "));
-  // "Time/s" is how physicists write "Time (s)".
+  // "Time/s" and "old/ms" are how physicists write "Time (s)" and "old (ms)".
   if (has_any(words, kTimeWords)) return false;
-  const auto is_per_time = [](const std::string& word, const std::string& next) {
-    return word == "per" && is_among(next, " s sec second min minute ");
+  const std::size_t slash = text.find('/');
+  const bool counts = slash == std::string::npos || has_any(words, kCountedThings) ||
+                      text.find_first_of(")]", slash) < text.find_first_of("([", slash);
+  const auto is_per_time = [&](const std::string& word, const std::string& next) {
+    return word == "per" && next != "h" && nanoseconds_in(next).value_or(0) >= (counts ? 1 : 1e9);
   };
   return std::adjacent_find(words.begin(), words.end(), is_per_time) != words.end() ||
          lower_case(text).find("ops/") != std::string::npos ||
          (has_any(words, " fps qps hz throughput bandwidth flops mflops gflops tflops ") &&
           unit_named_in(text).empty());
+}
+
+bool holds_units(const std::string& heading, const std::string& first_cell) {
+  if (first_cell.find_first_of(kDigits) != std::string::npos) return false;
+  const std::vector<std::string> words = words_of(heading);
+  return (!words.empty() && is_among(words.back(), " unit units ") &&
+          (words.size() == 1 || is_among(words[0], kTimeWords))) ||
+         is_among(first_cell, " ns us \u00B5s \u03BCs ms s ");
 }
 
 bool names_a_total(const std::string& cell) {
@@ -168,6 +203,13 @@ std::string short_list(std::vector<std::string> items, std::size_t most) {
   const std::size_t count = items.size();
   items.resize(std::min(count, most));
   return join(items, ", ") + (count > most ? " and " + std::to_string(count - most) + " more" : "");
+}
+
+std::string list_of_lines(const std::vector<std::size_t>& numbers) {
+  std::vector<std::string> items;
+  items.reserve(numbers.size());
+  for (const std::size_t number : numbers) items.push_back(std::to_string(number));
+  return short_list(std::move(items), 20);
 }
 
 }  // namespace opdiff

@@ -10,8 +10,13 @@
 
 namespace opdiff {
 
-// Returns the length of the unit ns, us, ms or s, and nothing for any other text.
+constexpr std::string_view kDigits = "0123456789";
+
+// Returns the length of a unit of time, such as ms, msec or min, and nothing for any other text.
 std::optional<double> nanoseconds_in(const std::string& unit);
+
+// Reads "1:40.5", "1:02:03" or "1m40.5s".
+std::optional<double> seconds_on_clock(std::string text);
 
 struct Quantity {
   double number = 0;
@@ -47,6 +52,9 @@ std::string unit_named_in(const std::string& text);
 // A rate, such as "GB/s" or "images per second", rises where a time falls.
 bool names_a_rate(const std::string& text);
 
+// A column of units has a heading such as "Unit", or cells such as "ms".
+bool holds_units(const std::string& heading, const std::string& first_cell);
+
 // A line named "Total" or "Geomean" sums up other lines. One named "sum" or "mean" may do so, but
 // these are operators too.
 bool names_a_total(const std::string& cell);
@@ -54,5 +62,6 @@ bool names_a_statistic(const std::string& cell);
 
 // Joins items for a message, and counts those past the first few.
 std::string short_list(std::vector<std::string> items, std::size_t most = 8);
+std::string list_of_lines(const std::vector<std::size_t>& numbers);
 
 }  // namespace opdiff

@@ -10,6 +10,7 @@ namespace opdiff {
 struct ValueCell {
   std::size_t line_number = 0;
   std::string text;
+  std::size_t subject = 0;  // cells with the same one measure the same benchmark
 };
 
 // The cells of one group are compared with each other, and so are of a like size. Throws

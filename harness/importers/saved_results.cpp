@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "harness/importers/cells.hpp"
 #include "harness/model/units.hpp"
 #include "harness/statistics/sign_test.hpp"
 #include "operators/core/error.hpp"
@@ -13,7 +14,6 @@
 namespace opdiff {
 namespace {
 
-constexpr std::size_t kNamedLines = 20;
 constexpr double kShortestNs = 1e-6;
 constexpr double kLongestNs = 1e18;
 
@@ -98,12 +98,8 @@ void add_skipped(SavedResults& results, RowResult row, const std::string& reason
 void warn_of_skipped_lines(SavedResults& results, const Path& path,
                            const std::vector<std::size_t>& lines) {
   if (lines.empty()) return;
-  std::vector<std::string> numbers;
-  for (const std::size_t line : std::span(lines).first(std::min(lines.size(), kNamedLines)))
-    numbers.push_back(std::to_string(line));
-  results.warnings.push_back(fmt::format("{}: skipped {} with no time to read: {}{}", path.string(),
-                                         counted(lines.size(), "line"), join(numbers, ", "),
-                                         lines.size() > kNamedLines ? ", ..." : ""));
+  results.warnings.push_back(fmt::format("{}: skipped {} with no time to read: {}", path.string(),
+                                         counted(lines.size(), "line"), list_of_lines(lines)));
 }
 
 }  // namespace opdiff

@@ -20,7 +20,8 @@ struct DateReading {
 std::optional<double> seconds_of_number(const std::string& cell) {
   const std::optional<Quantity> quantity = quantity_in(cell);
   if (!quantity) return std::nullopt;
-  if (!quantity->unit.empty()) return quantity->number;
+  if (cell.find(':') != std::string::npos) return quantity->number;
+  if (!quantity->unit.empty()) return std::nullopt;
   const double number = quantity->number;
   return number >= 1e11 ? number / 1000 : number >= 1e8 ? number : number * kDaySeconds;
 }

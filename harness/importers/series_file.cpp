@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <utility>
 
 #include "harness/importers/decimal_mark.hpp"
@@ -15,12 +16,41 @@ namespace {
 
 constexpr std::size_t kMostPoints = 5'000'000;
 
-DecimalMark mark_of_columns(const SeriesTable& table, const std::vector<std::size_t>& columns) {
+// Writes each line's unit behind the bare numbers of a column. An empty cell of units repeats the
+// one above. A unit that changes must be known to belong to the column.
+void add_units(SeriesTable& table, const SeriesPoints& placed, std::size_t column, bool is_sure) {
+  if (!table.columns[column].unit.empty()) return;
+  const auto source = units_of_column(table.sheet, column, table.unit_columns);
+  if (!source) return;
+  is_sure = is_sure || table.unit_columns.size() > 1;
+  std::string unit;
+  std::vector<std::string> unit_of_line;
+  for (SheetLine& line : table.sheet.lines) {
+    if (!is_missing(cell_at(line, source))) unit = cell_at(line, source);
+    unit_of_line.push_back(unit);
+    const std::optional<Quantity> quantity = quantity_in(cell_at(line, column));
+    if (quantity && quantity->unit.empty() && !unit.empty()) line.cells[column] += " " + unit;
+  }
+  std::map<std::size_t, std::string> unit_of_case;
+  for (const PlacedLine& each : placed.lines) {
+    unit = unit_of_line[each.line];
+    if (is_sure || unit_of_case.try_emplace(each.name, unit).first->second == unit) continue;
+    throw AmbiguousFile(place_in(table.sheet.path, table.sheet.lines[each.line].number) +
+                        column_title(table, *source) +
+                        " changes here, and may belong to one column of values or to all; choose "
+                        "those that it belongs to with --column");
+  }
+}
+
+DecimalMark mark_of_columns(const SeriesTable& table, const SeriesPoints& placed,
+                            const std::vector<std::size_t>& columns) {
   std::vector<std::vector<ValueCell>> groups;
   for (const std::size_t column : columns) {
     groups.emplace_back();
-    for (const SheetLine& line : table.sheet.lines)
-      groups.back().push_back({line.number, cell_at(line, column)});
+    for (const PlacedLine& each : placed.lines) {
+      const SheetLine& line = table.sheet.lines[each.line];
+      groups.back().push_back({line.number, cell_at(line, column), each.name});
+    }
   }
   return find_decimal_mark(table.sheet, groups);
 }
@@ -136,7 +166,10 @@ SeriesFile read_series_file(const Path& path, const ReadingOptions& options) {
   SeriesTable table = read_series_table(path, options);
   const SeriesPoints placed = place_lines(table, options);
   const std::vector<std::size_t> columns = columns_with(ColumnRole::value, table);
-  const DecimalMark mark = options.decimal ? *options.decimal : mark_of_columns(table, columns);
+  for (const std::size_t column : columns)
+    add_units(table, placed, column, columns.size() == 1 || !options.columns.empty());
+  const DecimalMark mark =
+      options.decimal ? *options.decimal : mark_of_columns(table, placed, columns);
   SeriesFile file{{path.filename(), false, label_points(table, placed)}};
   History& history = file.history;
   const std::size_t trend_count = placed.names.size() * columns.size();
@@ -169,6 +202,7 @@ SeriesFile read_series_file(const Path& path, const ReadingOptions& options) {
     if (is_rate && file.warnings.empty())
       file.warnings.push_back(title + " is a rate, so what the report calls slower is faster");
   }
+  if (!placed.warning.empty()) file.warnings.push_back(placed.warning);
   if (options.by.empty()) warn_of_repeated_date(table, placed, file);
   file.reading = describe_reading(table, placed, values, mark, options.order);
   return file;

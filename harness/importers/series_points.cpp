@@ -1,5 +1,7 @@
 #include "harness/importers/series_points.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -12,6 +14,9 @@ namespace {
 
 constexpr std::string_view kRevisionWords =
     " rev revision commit sha hash version build run night ";
+// Such a column may fall steadily as time goes on.
+constexpr std::string_view kFallingWords = " loss error err lr iterations repetitions threads ";
+constexpr std::string_view kMonths = " jan feb mar apr may jun jul aug sep oct nov dec ";
 
 void name_lines(const SeriesTable& table, SeriesPoints& points) {
   const std::vector<std::size_t> columns = columns_with(ColumnRole::name, table);
@@ -127,6 +132,33 @@ void find_names(SeriesTable& table, SeriesPoints& points, const ReadingOptions& 
   }
 }
 
+// Names that differ only in letter case are one, unless they meet on an occasion: MXNet has both
+// Softmax and softmax.
+void merge_spellings(const SeriesTable& table, SeriesPoints& points) {
+  std::map<std::string, std::size_t> first_spellings;
+  std::vector<std::size_t> same_as;
+  for (const std::string& name : points.names)
+    same_as.push_back(first_spellings.emplace(lower_case(name), same_as.size()).first->second);
+  if (first_spellings.size() == points.names.size()) return;
+  const LineGroups groups = group_lines(table, points);
+  for (const auto& group : groups) {
+    const auto& [name, occasion] = group.first;
+    if (same_as[name] == name || !groups.contains({same_as[name], occasion})) continue;
+    points.warning = in_quotes(points.names[same_as[name]]) + " and " +
+                     in_quotes(points.names[name]) +
+                     " differ only in letter case, and are taken for two trends; if they are one, "
+                     "spell them alike";
+    same_as[name] = name;
+  }
+  std::vector<std::string> names;
+  for (std::size_t name = 0; name < same_as.size(); ++name) {
+    if (same_as[name] == name) names.push_back(points.names[name]);
+    same_as[name] = same_as[name] == name ? names.size() - 1 : same_as[same_as[name]];
+  }
+  for (PlacedLine& placed : points.lines) placed.name = same_as[placed.name];
+  points.names = std::move(names);
+}
+
 struct RankSteps {
   std::size_t rises = 0;
   std::size_t falls = 0;
@@ -177,6 +209,75 @@ void sort_lines(const SeriesTable& table, SeriesPoints& points) {
                    [&](auto& left, auto& right) { return ranks[left.line] < ranks[right.line]; });
 }
 
+// The numbers by which a cell would be sorted, as v1.9 is before v1.10, and Feb-25 before Mar-25. A
+// commit's hash has none.
+std::vector<double> sort_key(const std::string& cell, bool is_numeric) {
+  if (const auto quantity = is_numeric ? quantity_in(cell) : std::nullopt)
+    return {quantity->number};
+  const std::string text = lower_case(cell);
+  std::vector<double> key;
+  if (text.size() > 5 && text.find_first_not_of("0123456789abcdef") == std::string::npos)
+    return key;
+  for (std::size_t at = 0; at < text.size();) {
+    const std::size_t end = std::min(text.find_first_not_of(kDigits, at), text.size());
+    const std::size_t month = kMonths.find(" " + text.substr(at, 3) + " ");
+    if (const auto number = parse_real(text.substr(at, end - at)))
+      key.push_back(text.ends_with(" ago") ? -*number : *number);
+    else if (month != std::string_view::npos)
+      key.push_back(static_cast<double>(month));
+    at = std::max(end, at + 1);
+  }
+  return key;
+}
+
+// Only dates settle the order. Where they do not, a column that runs back shows that it may be the
+// wrong one. `lines` are those of one case, the supposed oldest first.
+void refuse_reversed_column(const SeriesTable& table, const SeriesPoints& points,
+                            const std::vector<std::size_t>& lines, std::size_t index) {
+  const SeriesColumn& column = table.columns[index];
+  const std::vector<double>& seconds = points.dates.seconds;
+  const auto cell = [&](std::size_t at) { return cell_at(table.sheet.lines[lines[at]], index); };
+  std::size_t rises = 0;
+  std::vector<std::size_t> falls;
+  for (std::size_t at = 1; at < lines.size(); ++at) {
+    if (!seconds.empty() && seconds[lines[at - 1]] != seconds[lines[at]]) continue;
+    const std::vector<double> before = sort_key(cell(at - 1), column.is_numeric);
+    const std::vector<double> after = sort_key(cell(at), column.is_numeric);
+    if (before == after || before.empty() || after.empty()) continue;
+    rises += after > before ? 1 : 0;
+    if (after < before) falls.push_back(at);
+  }
+  // Revisions seldom go back, but values may fall a few times by chance.
+  const std::size_t least = index == points.revision_column    ? 2
+                            : column.role == ColumnRole::label ? 4
+                                                               : 8;
+  if (falls.size() < least + 4 * rises) return;
+  throw AmbiguousFile(fmt::format(
+      "{}{} keeps running back, here from {} to {}, so the file's first line may be its newest or "
+      "its oldest; give --order newest-first or --order oldest-first",
+      place_in(table.sheet.path, table.sheet.lines[lines[falls[0]]].number),
+      column_title(table, index), in_quotes(cell(falls[0] - 1)), in_quotes(cell(falls[0]))));
+}
+
+// The longest case is looked at, since the others would only repeat its evidence.
+void check_order(const SeriesTable& table, const SeriesPoints& points) {
+  std::vector<std::vector<std::size_t>> cases(points.names.size());
+  for (const PlacedLine& placed : points.lines) cases[placed.name].push_back(placed.line);
+  const auto& longest =
+      *std::ranges::max_element(cases, {}, [](auto& each) { return each.size(); });
+  const auto measures = [](const SeriesColumn& column) {
+    return column.is_numeric &&
+           (column.role == ColumnRole::value || column.role == ColumnRole::unused);
+  };
+  const bool has_one_measure = std::ranges::count_if(table.columns, measures) == 1;
+  for (std::size_t index = 0; index < table.columns.size(); ++index) {
+    const SeriesColumn& column = table.columns[index];
+    const bool is_surely_measured = measures(column) && (has_one_measure || !column.unit.empty());
+    if (!is_surely_measured && !has_any(words_of(column.heading), kFallingWords))
+      refuse_reversed_column(table, points, longest, index);
+  }
+}
+
 // Lines of different cases share a point if they are of one occasion. Returns false if no two do,
 // or if that would change the order of a case's own lines.
 bool align_cases(const SeriesTable& table, SeriesPoints& points,
@@ -205,9 +306,13 @@ SeriesPoints place_lines(SeriesTable& table, const ReadingOptions& options) {
     points.dates = read_dates(table, *table.date_column, options.dates);
   name_lines(table, points);
   find_names(table, points, options);
+  merge_spellings(table, points);
   if (options.order == LineOrder::newest_first)
     std::reverse(points.lines.begin(), points.lines.end());
-  if (!options.order) sort_lines(table, points);
+  if (!options.order) {
+    sort_lines(table, points);
+    check_order(table, points);
+  }
   if (points.names.size() > 1 &&
       (align_cases(table, points, points.revision_column) || align_cases(table, points, {})))
     return points;

@@ -19,6 +19,7 @@ struct SeriesPoints {
   LineDates dates = {};                 // empty if the table has none, or --order was given
   std::optional<std::size_t> order_column = {};  // none if the file's own order was taken
   std::optional<std::size_t> revision_column = {};
+  std::string warning = {};
 };
 
 // A column whose cells take turns, such as dot and relu on each date, gets the role of a name.

@@ -72,6 +72,11 @@ bool holds_data(const std::vector<std::size_t>& numeric, const SheetLine& line,
           above.number + 1 == line.number && std::ranges::none_of(line.cells, is_heading));
 }
 
+// A line that ends in no number may be a note, and says nothing of the table's width.
+std::size_t width_if_values(const SheetLine& line) {
+  return quantity_in(line.cells.back()) ? line.width : SIZE_MAX;
+}
+
 // Titles come first, and the last line before the data holds the headings.
 SeriesTable without_headings(Sheet sheet) {
   std::vector<SheetLine>& lines = sheet.lines;
@@ -99,10 +104,11 @@ SeriesTable without_headings(Sheet sheet) {
                     " has no column of numbers; give one value a line, or a CSV");
   lines.erase(lines.begin(), first);
   const bool is_title = heading.cells.size() <= numeric.back();
-  if (heading.cells.size() > 1 &&
-      (!is_title || std::ranges::any_of(heading.cells, names_a_label))) {
-    for (const SheetLine& line : lines) refuse_split_number(sheet, heading, line);
-  }
+  const bool shows_width =
+      heading.cells.size() > 1 && (!is_title || std::ranges::any_of(heading.cells, names_a_label));
+  const SheetLine& model =
+      shows_width ? heading : *std::ranges::min_element(lines, {}, width_if_values);
+  for (const SheetLine& line : lines) refuse_split_number(sheet, model, line);
   if (is_title) heading = {};
 
   std::size_t width = heading.cells.size();
@@ -249,11 +255,15 @@ SeriesTable read_series_table(const Path& path, const ReadingOptions& options) {
     throw FileError(path.string() + " has only totals and notes; give the values themselves");
   classify_clocks(table);
   find_value_columns(table);
-  for (SeriesColumn& column : table.columns) {
+  for (std::size_t i = 0; i < table.columns.size(); ++i) {
+    SeriesColumn& column = table.columns[i];
     if (column.role == ColumnRole::value) {
       if (!options.columns.empty()) column.role = ColumnRole::unused;
     } else if (options.by.empty() && has_only(column.heading, {kCaseWords})) {
       column.role = ColumnRole::name;
+    } else if (holds_units(column.heading, cell_at(table.sheet.lines[0], i))) {
+      column.role = ColumnRole::unused;
+      table.unit_columns.push_back(i);
     }
   }
   for (const std::string& name : options.by) {

@@ -10,7 +10,7 @@ enum class ColumnRole {
   label,   // says something about its line's point
   name,    // says which trend its line belongs to
   value,   // is read
-  unused,  // holds values, but --column chose others
+  unused,  // holds units, or values that --column did not choose
 };
 
 struct SeriesColumn {
@@ -26,6 +26,7 @@ struct SeriesTable {
   Sheet sheet;  // only the lines of data
   std::vector<SeriesColumn> columns = {};
   std::optional<std::size_t> date_column = {};
+  std::vector<std::size_t> unit_columns = {};
   std::vector<std::size_t> total_lines = {};  // the numbers of those that were skipped
 };
 

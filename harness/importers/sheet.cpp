@@ -85,7 +85,8 @@ std::vector<RawLine> lines_of(const Path& path, std::string_view text) {
   std::vector<RawLine> lines;
   for (std::size_t number = 1; !text.empty();) {
     RawLine line{number, text.substr(0, text.find('\n'))};
-    const bool is_content = !trim(line.text).empty() && !line.text.starts_with("sep=");
+    const bool is_content = line.text.find_first_not_of(" \t\r,;|") != std::string_view::npos &&
+                            !line.text.starts_with("sep=") && !trim(line.text).starts_with("```");
     for (const char separator : {'\t', ';', '|', ','}) {
       if (!is_content || line.text.find('"') == std::string_view::npos || may_be_comment(line.text))
         break;
@@ -128,9 +129,9 @@ bool commas_are_decimal(const std::vector<RawLine>& lines) {
 
 // The separator is the one that splits most of the last lines. The first lines may be titles.
 char separator_of(std::vector<RawLine> lines) {
-  // Until the columns are known, only a number such as #108 tells data from a comment.
+  // Until the columns are known, only a start such as "#108" or "#," tells data from a comment.
   std::erase_if(lines, [](const RawLine& line) {
-    return may_be_comment(line.text) && !parse_integer(trim(line.text).substr(1, 1));
+    return may_be_comment(line.text) && trim(line.text).find_first_of("0123456789,;|") != 1;
   });
   const std::vector<RawLine> sample(
       lines.end() - std::min<std::ptrdiff_t>(std::ssize(lines), kSampledLines), lines.end());
@@ -234,27 +235,39 @@ bool holds_only_units(const SheetLine& line) {
          std::ranges::none_of(line.cells, [](auto& cell) { return quantity_in(cell).has_value(); });
 }
 
-void refuse_split_number(const Sheet& sheet, const SheetLine& heading, const SheetLine& line) {
-  if (sheet.separator != ',' || line.cells.size() <= heading.width) return;
-  const auto are_halves = [](const std::string& left, const std::string& right) {
-    return parse_integer(left) && parse_integer(right.substr(0, 1)) && quantity_in(right);
+void refuse_split_number(const Sheet& sheet, const SheetLine& model, const SheetLine& line) {
+  if ((sheet.separator != ',' && sheet.separator != ' ') || line.cells.size() <= model.width)
+    return;
+  // A comma may be a decimal one too, but a space stands only before three digits.
+  const auto are_halves = [&](const std::string& left, const std::string& right) {
+    const std::size_t digits = std::min(right.find_first_not_of(kDigits), right.size());
+    return parse_integer(left) && quantity_in(right) &&
+           (sheet.separator == ',' ? digits > 0 : digits == 3 && left.size() <= 3);
   };
   const auto left = std::adjacent_find(line.cells.begin(), line.cells.end(), are_halves);
   if (left == line.cells.end()) return;
-  throw FileError(place_in(sheet.path, line.number) +
-                  "the line has more cells than its heading, so " +
-                  in_quotes(left[0] + "," + left[1]) +
-                  " may be one number or two; put such a number in quotes, or add a heading");
+  throw FileError(
+      place_in(sheet.path, line.number) + "the line has more cells than line " +
+      std::to_string(model.number) + ", so " + in_quotes(left[0] + sheet.separator + left[1]) +
+      " may be one number or two; put such a number in quotes, or give each column a heading");
+}
+
+std::optional<std::size_t> units_of_column(const Sheet& sheet, std::size_t column,
+                                           const std::vector<std::size_t>& unit_columns) {
+  if (unit_columns.empty()) return std::nullopt;
+  if (unit_columns.size() == 1) return unit_columns[0];
+  if (std::ranges::count(unit_columns, column + 1) > 0) return column + 1;
+  throw AmbiguousFile(sheet.path.string() +
+                      " has several columns of units, and none of them follows column " +
+                      std::to_string(column + 1) +
+                      "; put each unit right after its value, or choose the values with --column");
 }
 
 std::string remark_on_totals(const std::vector<std::size_t>& line_numbers) {
-  std::vector<std::string> numbers;
-  numbers.reserve(line_numbers.size());
-  for (const std::size_t number : line_numbers) numbers.push_back(std::to_string(number));
-  if (numbers.empty()) return "";
-  return (numbers.size() == 1 ? "; skipped the totals on line "
-                              : "; skipped the totals on lines ") +
-         short_list(numbers);
+  if (line_numbers.empty()) return "";
+  return (line_numbers.size() == 1 ? "; skipped the totals on line "
+                                   : "; skipped the totals on lines ") +
+         list_of_lines(line_numbers);
 }
 
 }  // namespace opdiff

@@ -41,9 +41,13 @@ Sheet parse_sheet(const Path& path, const std::string& text);
 // A line of units, such as ",ms,ms", belongs to the heading above it.
 bool holds_only_units(const SheetLine& line);
 
-// Throws InputError if a comma within a number, as in `dot,950,1,050`, may have been taken for a
-// separator.
-void refuse_split_number(const Sheet& sheet, const SheetLine& heading, const SheetLine& line);
+// Throws InputError if the line has more cells than `model`, and a comma or a space within a
+// number, as in `dot,950,1,050`, may have been taken for a separator.
+void refuse_split_number(const Sheet& sheet, const SheetLine& model, const SheetLine& line);
+
+// A table has one column of units for all its values, or one after each. Throws AmbiguousFile.
+std::optional<std::size_t> units_of_column(const Sheet& sheet, std::size_t column,
+                                           const std::vector<std::size_t>& unit_columns);
 
 // Returns "; skipped the totals on lines 7, 8", or an empty text if there are none.
 std::string remark_on_totals(const std::vector<std::size_t>& line_numbers);

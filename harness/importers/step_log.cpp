@@ -52,9 +52,7 @@ std::vector<std::string> tokens_of(std::string line) {
 }
 
 std::optional<double> seconds_in(const std::string& unit) {
-  if (unit == "m" || unit.starts_with("min")) return 60;
-  if (unit == "h" || unit.starts_with("hour")) return 3600;
-  const std::optional<double> ns = nanoseconds_in(unit.starts_with("sec") ? "s" : unit);
+  const std::optional<double> ns = nanoseconds_in(unit == "m" ? "min" : unit);
   return ns ? std::optional(*ns / kSecondNs) : std::nullopt;
 }
 
@@ -72,12 +70,11 @@ bool has_no_unit(const std::string& name) {
 // Reads "0.5", "30 ms", "1 m 30 s" or "01:32". A time with a unit is returned in seconds.
 std::optional<Quantity> quantity_at(const std::string& name, std::span<const std::string> tokens) {
   if (tokens[0] == "nan") return Quantity{NAN, ""};
-  double number = 0;
-  for (const std::string& part : split(tokens[0], ':'))
-    number = 60 * number + parse_real(part).value_or(NAN);
-  if (tokens[0].empty() || std::isnan(number)) return std::nullopt;
+  std::optional<double> number = parse_real(tokens[0]);
+  if (!number) number = seconds_on_clock(tokens[0]);
+  if (!number) return std::nullopt;
   if (!seconds_in(tokens[1]) || has_no_unit(name) || is_step(name))
-    return Quantity{number, tokens[1]};
+    return Quantity{*number, tokens[1]};
   double seconds = 0;
   for (; tokens.size() > 2 && parse_real(tokens[0]) && seconds_in(tokens[1]);
        tokens = tokens.subspan(2))

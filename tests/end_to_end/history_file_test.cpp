@@ -22,6 +22,13 @@ Words daily_lines(const std::string& pattern, int first_day = 1) {
   return lines;
 }
 
+// The lines before the step follow one pattern, and those from it on another.
+Words changing_lines(const std::string& before, const std::string& after) {
+  Words lines = daily_lines(before);
+  lines.resize(12);
+  return lines + daily_lines(after, 13);
+}
+
 Words newest_first(Words lines) {
   std::reverse(lines.begin(), lines.end());
   return lines;
@@ -70,6 +77,69 @@ TEST_CASE("history turns round a file that has its newest line first") {
   CHECK(changes_in("date,time", newest_first(two_days)) == "time 12 1.2");
   const Words hashes = newest_first(daily_lines("f{0:x}e,{1}"));
   CHECK(changes_in("commit,time", hashes, {"--order", "newest-first"}) == "time 12 1.2");
+}
+
+TEST_CASE("history asks about the order if a column runs against the one that it would take") {
+  for (const auto& [heading, pattern] :
+       NamedTexts{{"week,time", "2026-W{0:02},{1}"},
+                  {"month,time", "20{0:02}-12,{1}"},
+                  {"version,time", "v1.{0}.0,{1}"},
+                  {"ts,time", "17{0:02}000000.123,{1}"},
+                  {"date,hour,time", "2026-01-01,{0:02}:00,{1}"}}) {
+    const std::string shown = pattern;
+    CAPTURE(shown);
+    const Words lines = daily_lines(pattern);
+    CHECK_CONTAINS(changes_in(heading, lines), "time 12 1.2");
+    CHECK_CONTAINS(changes_in(heading, newest_first(lines)), "t.csv:3: '");
+    CHECK_CONTAINS(changes_in(heading, newest_first(lines)), "give --order newest-first");
+    CHECK_CONTAINS(changes_in(heading, newest_first(lines), {"--order", "newest-first"}),
+                   "time 12 1.2");
+  }
+  Words numbered;
+  for (int line = 0; line < 24; ++line)
+    numbered.push_back(fmt::format("{},{},{}", line, 123 - line, line < 12 ? 120 : 100));
+  for (const std::string heading : {",build,time", "#,build,time"})
+    CHECK_CONTAINS(changes_in(heading, numbered),
+                   "'build' keeps running back, here from '123' to '122'");
+  for (const std::string heading : {"date,time", "when,time"})
+    CHECK_CONTAINS(changes_in(heading, daily_lines("{0} days ago,{1}")), "--order");
+  CHECK_CONTAINS(changes_in("date,time", changing_lines("{0} Feb,{1}", "{0} Jan,{1}")), "--order");
+  CHECK_CONTAINS(
+      changes_in("month,time", {"May-25,2", "Apr-25,2", "Mar-25,1", "Feb-25,1", "Jan-25,1"}),
+      "--order");
+}
+
+TEST_CASE("history takes no order from a loss or a hash, or against the dates") {
+  Words lines;
+  for (int day = 1; day <= 24; ++day)
+    lines.push_back(fmt::format("2026-01-{:02},{},{}", day, 1000 - day, day <= 12 ? 100 : 120));
+  CHECK(changes_in("date,build,time", lines) == "time 12 1.2");
+  for (std::string& line : lines) line.erase(0, 8);
+  CHECK(changes_in("step,loss,time", lines, {"--column", "time"}) == "time 12 1.2");
+  CHECK(changes_in("commit,time", {"9a3c779,1", "5b2f88a,1", "1c899bf,1"}).empty());
+}
+
+TEST_CASE("history reads a column of units") {
+  const Words lines = changing_lines("2026-01-{0:02},900,ms", "2026-01-{0:02},1.080,s");
+  for (const std::string heading : {"date,time,unit", "date,time,Einheit"})
+    CHECK(changes_in(heading, lines) == "time 12 1.2");
+  CHECK(changes_in("rev,a,unit,b,unit", changing_lines("r{0},900,ms,5,us", "r{0},1.08,s,5,us")) ==
+        "a 12 1.2");
+  CHECK_CONTAINS(changes_in("rev,size,unit", changing_lines("r{0},900,MB", "r{0},1.08,GB")),
+                 "t.csv:14: '1.08 GB' is not a number like the others");
+  const Words two = changing_lines("r{0},5.5,900,ms", "r{0},5.5,1.08,s");
+  CHECK_CONTAINS(changes_in("rev,load,time,unit", two), "t.csv:14: 'unit' changes here");
+  CHECK(changes_in("rev,load,time,unit", two, {"--column", "time"}) == "time 12 1.2");
+}
+
+TEST_CASE("history follows a name through a change of letter case") {
+  CHECK(changes_in("date,name,time", changing_lines("2026-01-{0:02},dot,{1}",
+                                                    "2026-01-{0:02},Dot,{1}")) == "dot 12 1.2");
+  // MXNet has both of these operators.
+  CHECK(changes_in("rev,name,time", daily_lines("a{0},softmax,{2}\na{0},Softmax,{1}")) ==
+        "Softmax 12 1.2");
+  CHECK_CONTAINS(history_of_lines("name,time", changing_lines("dot,{1}", "Dot,{1}")).err,
+                 "'dot' and 'Dot' differ only in letter case");
 }
 
 TEST_CASE("history asks about dates that it cannot put in one order") {
@@ -182,7 +252,20 @@ TEST_CASE("history asks whether a mark is decimal or between thousands") {
   CHECK(changes_in("rev;time", daily_lines("a{0};{1},001")) == "time 12 1.2");
   CHECK(changes_in("rev\tsize\ttime", daily_lines("a{0}\t64\t{1}.001")) == "time 12 1.2");
   CHECK_CONTAINS(changes_in("rev,time", daily_lines("a{0},1,{1}")),
-                 "t.csv:2: the line has more cells than its heading");
+                 "t.csv:2: the line has more cells than line 1");
+  const Words quoted = changing_lines("a{0},\"900\"", "a{0},\"1.080\"");
+  CHECK_CONTAINS(changes_in("rev,time", quoted), "t.csv:14: '1.080' is 1.08 with --decimal point");
+  CHECK(changes_in("rev,time", quoted, {"--decimal", "comma"}) == "time 12 1.2");
+  CHECK(changes_in("rev,time", changing_lines("a{0},1", "a{0},1.201")) == "time 12 1.2");
+  CHECK(changes_in("name,time", daily_lines("dot,{1}\nrelu,1.125")) == "dot 12 1.2");
+}
+
+TEST_CASE("history does not split a number at a space between thousands") {
+  const Words lines = changing_lines("2026-01-{0:02} 900", "2026-01-{0:02} 1 080");
+  for (const std::string heading : {"date time", "when ms", ""})
+    CHECK_CONTAINS(changes_in(heading, lines), "'1 080' may be one number or two");
+  CHECK_CONTAINS(changes_in("", changing_lines("a{0},900", "a{0},1,080")),
+                 "t.csv:14: the line has more cells than line 2");
 }
 
 TEST_CASE("history says in one line what it took from a file") {

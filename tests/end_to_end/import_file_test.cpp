@@ -54,7 +54,7 @@ TEST_CASE("import asks whether a mark is decimal or between thousands") {
   CHECK(imported_rows("Name;old (ms);new (ms)\nconv;950,5;1.050") == "conv 950.5 1050");
   CHECK(imported_rows("Name,old (ms),new (ms)\nconv,950,\"1,050\"") == "conv 950 1050");
   CHECK_CONTAINS(imported_rows("Name,old (ms),new (ms)\nconv,950,1,050"),
-                 "f:2: the line has more cells than its heading");
+                 "f:2: the line has more cells than line 1");
   CHECK(imported_rows("step 1 loss 2.5 time 1,050 ms") == "training_step:steady=1-1 1050");
 
   const Scratch scratch;
