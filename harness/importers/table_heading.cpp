@@ -17,7 +17,9 @@ constexpr std::string_view kInputs =
     " inputs input shape shapes size params parameters arguments args config ";
 constexpr std::string_view kSteps = " epoch epochs step steps iteration iter ";
 constexpr std::string_view kFillers =
-    " avg average mean median execution in of per call forward fwd backward bwd ";
+    " avg average mean median execution in of per call forward fwd backward bwd minutes ";
+constexpr std::string_view kBases = " old before base baseline original ";
+constexpr std::string_view kSuccessors = " new after optimized optimised ";
 constexpr std::string_view kOthers =
     " speed speedup improvement change ratio diff difference delta percent mem memory p50 p90 p95 "
     "p99 std stddev min max "
@@ -44,6 +46,7 @@ struct TimeCandidates {
   ColumnIndices named = {};  // by a word such as "time", or by a unit
   ColumnIndices unknown = {};
   ColumnIndices rates = {};
+  ColumnIndices with_min = {};  // "(min)" is a minimum, or minutes
 };
 
 TimeCandidates assign_roles(TableHeading& heading, const Words& below) {
@@ -52,7 +55,14 @@ TimeCandidates assign_roles(TableHeading& heading, const Words& below) {
     const std::string& cell = heading.cells[index];
     const Words words = words_of(cell);
     const std::string whole = join(words, " ");
+    const std::string first_cell = index < below.size() ? below[index] : "";
+    // A first column called "Unit" may hold the names.
+    if (!has_any(words, kNames) && holds_units(index > 0 ? cell : "", first_cell)) {
+      heading.units.push_back(index);
+      continue;
+    }
     if (words.empty() || is_missing(cell)) continue;
+    if (lower_case(cell).ends_with("(min)")) candidates.with_min.push_back(index);
     if (names_a_rate(cell)) {
       if (!quantity_in(cell)) candidates.rates.push_back(index);
       continue;
@@ -71,7 +81,7 @@ TimeCandidates assign_roles(TableHeading& heading, const Words& below) {
       heading.name = index;
       heading.step_word = whole.starts_with("epoch") ? "epoch" : "step";
     } else if (has_any(words, kTimeWords) || !unit_named_in(whole).empty() ||
-               (index < below.size() && has_unit_of_time(below[index]))) {
+               has_unit_of_time(first_cell)) {
       candidates.named.push_back(index);
     } else {
       candidates.unknown.push_back(index);
@@ -96,6 +106,22 @@ void find_name_column(TableHeading& heading, const TimeCandidates& candidates, c
   const ColumnIndices& unknown = candidates.unknown;
   heading.name = !unknown.empty() && unknown[0] < first_time ? unknown[0] : name;
   if (heading.inputs == heading.name) heading.inputs.reset();
+}
+
+// Beside the times of one named build, a column such as "new" holds those of the other, even if it
+// shows no unit of time. Reading it will name what it lacks.
+void add_other_build(const TableHeading& heading, ColumnIndices& named) {
+  if (named.size() != 1) return;
+  const Words label = words_of(build_named_in(heading.cells[named[0]]));
+  if (label.empty()) return;
+  for (std::size_t index = heading.name.value_or(0) + 1; index < heading.cells.size(); ++index) {
+    const Words words = words_of(heading.cells[index]);
+    if (words.empty() || index == heading.inputs || has_any(label, " " + words[0] + " ")) continue;
+    if (is_among(words[0], kBases) || is_among(words[0], kSuccessors)) {
+      named.insert(index < named[0] ? named.begin() : named.end(), index);
+      return;
+    }
+  }
 }
 
 // A name is a heading, with or without its unit, or a build's name, or a number.
@@ -135,22 +161,20 @@ void add_time_column(TableHeading& heading, std::size_t index) {
 
 // The first build is base, unless only the second is called so.
 void put_base_first(TableHeading& heading) {
-  const auto names_base = [](const std::string& label) {
-    return has_any(words_of(label), " old before base baseline original ");
-  };
-  if (heading.labels.size() < 2 || names_base(heading.labels[0]) || !names_base(heading.labels[1]))
-    return;
-  std::swap(heading.labels[0], heading.labels[1]);
-  for (TimeColumn& column : heading.times) column.side = 1 - column.side;
+  const auto names_base = [](const std::string& label) { return has_any(words_of(label), kBases); };
+  if (heading.labels.size() == 2 && !names_base(heading.labels[0]) && names_base(heading.labels[1]))
+    swap_sides(heading);
 }
 
-// "Mean" and "Median" name no build, unlike "old" and "new".
+// "Mean" and "Median" name no build, and neither do Google Benchmark's real_time and cpu_time.
 void refuse_two_statistics(const TableHeading& heading) {
+  const bool are_clocks = heading.labels == Words{"real", "cpu"};
   for (const TimeColumn& base : heading.times) {
     for (const TimeColumn& other : heading.times) {
       const std::string& one = heading.cells[base.index];
       const std::string& another = heading.cells[other.index];
-      if (base.pass == other.pass && heading.labels[base.side] == heading.labels[other.side] &&
+      if (base.pass == other.pass &&
+          (are_clocks || heading.labels[base.side] == heading.labels[other.side]) &&
           heading_without(one, {}) != heading_without(another, {})) {
         throw AmbiguousFile(in_quotes(one) + " and " + in_quotes(another) +
                             " may be two builds, or two figures of one build; choose one with "
@@ -174,6 +198,8 @@ std::optional<TableHeading> read_heading(const Words& cells, const Words& below,
   find_name_column(heading, candidates, below);
   if (!heading.name) return std::nullopt;
   std::erase_if(candidates.unknown, [&](std::size_t index) { return index <= heading.name; });
+  add_other_build(heading, candidates.named);
+  if (candidates.unknown.empty()) candidates.unknown = candidates.with_min;
   const ColumnIndices& times = candidates.named.empty() ? candidates.unknown : candidates.named;
   for (const std::size_t index : chosen.empty() ? times : ColumnIndices())
     add_time_column(heading, index);
@@ -197,8 +223,29 @@ std::optional<TableHeading> read_heading(const Words& cells, const Words& below,
   return heading;
 }
 
+void swap_sides(TableHeading& heading) {
+  std::swap(heading.labels[0], heading.labels[1]);
+  for (TimeColumn& column : heading.times) column.side = 1 - column.side;
+}
+
+std::string bracketed_unit(const TableHeading& heading, const TimeColumn& column) {
+  const Words pieces = split(replace_all(heading.cells[column.index], "[", "("), '(');
+  if (pieces.empty() || (heading.labels.size() == 2 && build_named_in(pieces[0]).empty()))
+    return "";
+  for (std::size_t at = 1; at < pieces.size(); ++at) {
+    std::string inside = pieces[at].substr(0, pieces[at].find_first_of(")]"));
+    if (inside.find_first_of(kDigits) == std::string::npos && !build_named_in(inside).empty())
+      return inside;
+  }
+  return "";
+}
+
 std::string bare_figure(std::string cell) {
   std::erase_if(cell, [](char letter) { return letter == '*' || letter == '`'; });
+  const std::size_t open = cell.find('(');
+  const std::size_t close = cell.find(')', open);
+  if (open > 0 && close != std::string::npos && cell.find_first_of(kDigits, open) < close)
+    cell = std::string(trim(cell.erase(open, close + 1 - open)));
   const std::size_t spread = std::min(cell.find("\u00B1"), cell.find("+/-"));
   if (spread == std::string::npos) return cell;
   const std::string value(trim(cell.substr(0, spread)));

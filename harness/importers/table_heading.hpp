@@ -22,6 +22,7 @@ struct TableHeading {
   std::optional<std::size_t> name = {};
   std::optional<std::size_t> inputs = {};
   std::optional<std::size_t> pass = {};
+  std::vector<std::size_t> units = {};
   std::vector<TimeColumn> times = {};
   std::vector<std::string> labels = {};  // a name for each build, such as its version
   std::string step_word = {};            // "step" or "epoch" if the lines are those
@@ -37,7 +38,14 @@ std::optional<TableHeading> read_heading(const std::vector<std::string>& cells,
                                          const std::vector<std::string>& below,
                                          const std::vector<std::string>& chosen);
 
-// Removes Markdown's emphasis from a figure, and the spread from "2.0 +/- 0.1 ms".
+void swap_sides(TableHeading& heading);
+
+// Returns what the heading of a column of times has in brackets, unless that is a version, a word
+// such as "mean", or all that tells two builds apart.
+std::string bracketed_unit(const TableHeading& heading, const TimeColumn& column);
+
+// Removes Markdown's emphasis from a figure, the spread from "2.0 +/- 0.1 ms", and the remark from
+// "12 ms (+20%)".
 std::string bare_figure(std::string cell);
 
 bool has_unit_of_time(const std::string& cell);

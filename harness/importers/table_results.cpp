@@ -25,7 +25,8 @@ DecimalMark mark_of_tables(const Sheet& sheet, const std::vector<TimeTable>& tab
     groups.emplace_back();
     for (const SheetLine* line : table.lines) {
       for (const TimeColumn& column : table.heading.times)
-        groups.back().push_back({line->number, bare_figure(cell_at(*line, column.index))});
+        groups.back().push_back(
+            {line->number, bare_figure(cell_at(*line, column.index)), line->number});
     }
   }
   return find_decimal_mark(sheet, groups);
@@ -46,22 +47,32 @@ struct TableReader {
   std::vector<std::size_t> totals = {};
   std::vector<std::string> columns_read = {};
   std::vector<std::string> names_read = {};
+  std::vector<std::string> left_out = {};
 
-  // A time's unit is in its cell, or else in its heading, or else in a title.
+  // A time's unit is in its cell, or else in its heading, in a column of units, or in a title.
   std::string unit_of(const TimeTable& table, const SheetLine& line, const TimeColumn& column,
                       const std::string& own_unit) const {
-    const std::string& heading = table.heading.cells[column.index];
-    for (const std::string& text : {own_unit, heading, table.title}) {
-      if (text.empty()) continue;
+    const auto unit_in = [&](const std::string& text) {
       if (names_a_rate(text))
         throw FileError(place_in(sheet.path, line.number) + refusal_of_rate(text));
-      if (std::string unit = unit_named_in(text); !unit.empty() || !own_unit.empty()) return unit;
-    }
+      return unit_named_in(text);
+    };
+    if (!own_unit.empty()) return nanoseconds_in(own_unit) ? own_unit : unit_in(own_unit);
+    const std::string& heading = table.heading.cells[column.index];
+    if (std::string unit = unit_in(heading); !unit.empty()) return unit;
+    std::string stated = cell_at(line, units_of_column(sheet, column.index, table.heading.units));
+    if (nanoseconds_in(stated)) return stated;
+    if (is_missing(stated)) stated = bracketed_unit(table.heading, column);
+    if (std::string unit = unit_in(stated.empty() ? table.title : stated); !unit.empty())
+      return unit;
     // PyTorch's times are in microseconds, though its heading does not say so.
     if (table.heading.is_pytorch) return "us";
-    throw FileError(
-        fmt::format("{}the times in column {} have no unit; add (ms), (us) or (s) to its heading",
-                    place_in(sheet.path, line.number), column.index + 1));
+    throw FileError(fmt::format(
+        "{}the times under {} have {}; put (ns), (us), (ms), (s) or (minutes) in that heading, or "
+        "choose other columns with --column",
+        place_in(sheet.path, line.number), in_quotes(heading),
+        stated.empty() ? "no unit"
+                       : in_quotes(stated) + " for a unit, which is not clearly one of time"));
   }
 
   std::optional<double> time_ns(const TimeTable& table, const SheetLine& line,
@@ -165,12 +176,35 @@ struct TableReader {
     return true;
   }
 
-  void read(TimeTable& table) {
-    const TableHeading& heading = table.heading;
-    const bool has_steps = !heading.step_word.empty();
-    if (!sides.empty() && sides.size() != heading.labels.size())
+  // Beside the times of only one build, any other figures may be those of a second.
+  void note_left_out(const TableHeading& heading, const SheetLine& line) {
+    for (std::size_t i = heading.name.value_or(0) + 1; i < heading.cells.size(); ++i) {
+      if (i != heading.inputs && i != heading.pass && quantity_in(bare_figure(cell_at(line, i))) &&
+          std::ranges::count(heading.times, i, &TimeColumn::index) == 0)
+        remember_once(left_out, in_quotes(heading.cells[i]));
+    }
+  }
+
+  // A later table may have the two builds the other way round.
+  void match_sides(TimeTable& table) const {
+    const std::vector<std::string>& labels = table.heading.labels;
+    if (!sides.empty() && sides.size() != labels.size())
       throw FileError(place_in(sheet.path, table.heading_line) +
                       "one table is of two builds and another of one; put them in separate files");
+    if (sides.size() != 2 || labels[0] == labels[1]) return;
+    const bool starts_with_new = labels[0] == sides[1].build.name;
+    if (starts_with_new != (labels[1] == sides[0].build.name))
+      throw FileError(place_in(sheet.path, table.heading_line) +
+                      "a build has changed sides since the table above, and the other has a new "
+                      "name; name the builds alike, or put the tables in separate files");
+    if (starts_with_new) swap_sides(table.heading);
+  }
+
+  void read(TimeTable& table) {
+    match_sides(table);
+    const TableHeading& heading = table.heading;
+    if (heading.labels.size() == 1 && !table.lines.empty()) note_left_out(heading, *table.lines[0]);
+    const bool has_steps = !heading.step_word.empty();
     sides.resize(heading.labels.size(),
                  results_of_format(heading.is_pytorch ? "operator_benchmark" : "a table"));
     for (std::size_t side = 0; side < sides.size(); ++side) {
@@ -221,8 +255,10 @@ SavedSides read_tables(const Path& path, const std::string& text, const ReadingO
   warn_of_skipped_lines(first, path, reader.skipped);
   std::sort(reader.totals.begin(), reader.totals.end());
   first.reading = fmt::format(
-      "{}, with decimal {}s, {}{}", short_list(reader.columns_read, kMostDescribedColumns),
-      name_of(reader.mark), short_list(reader.names_read), remark_on_totals(reader.totals));
+      "{}, with decimal {}s, {}{}{}", short_list(reader.columns_read, kMostDescribedColumns),
+      name_of(reader.mark), short_list(reader.names_read),
+      reader.left_out.empty() ? "" : "; left out " + short_list(reader.left_out),
+      remark_on_totals(reader.totals));
   for (SavedResults& side : sides) {
     finish_steps(path, side.log, reader.step_numbers, options.step_times);
     const std::string& label = side.build.name;

@@ -66,16 +66,32 @@ std::optional<TableHeading> heading_at(const Sheet& sheet, const SheetLine& line
   }
 }
 
+// Prose is a title only where it states a unit, as in "Times in ms" or "Times (ms)", or a rate.
+bool is_title(const std::string& prose) {
+  const std::vector<std::string> words = words_of(replace_all(prose, "(", " in "));
+  const auto states_unit = [](const std::string& word, const std::string& next) {
+    return is_among(word, " in unit units ") && !unit_named_in(next).empty();
+  };
+  return std::ranges::adjacent_find(words, states_unit) != words.end() || names_a_rate(prose);
+}
+
 }  // namespace
 
-// Prose would hide the separator. Its lines are left empty, so that line numbers stay right.
+// Prose would hide the separator. Its lines are left empty, so that line numbers stay right, and a
+// title becomes a line of one cell.
 Sheet parse_table_file(const Path& path, const std::string& text) {
   if (text.find("\n|") == std::string::npos) return parse_sheet(path, text);
   std::string kept;
-  for_each_line(text, [&](std::size_t /*number*/, const std::string& line) {
-    kept += line.starts_with('|') && line.find_first_not_of("|:- ") != std::string::npos
-                ? line + "\n"
-                : "\n";
+  for_each_line(text, [&](std::size_t /*number*/, std::string line) {
+    if (!line.starts_with('|') && is_title(line)) {
+      std::erase_if(line, [](char letter) {
+        return std::string_view("#|\";\t").find(letter) != std::string_view::npos;
+      });
+      kept += line + "|";
+    } else if (line.starts_with('|') && line.find_first_not_of("|:- ") != std::string::npos) {
+      kept += line;
+    }
+    kept += '\n';
   });
   return parse_sheet(path, kept);
 }
@@ -88,8 +104,9 @@ std::vector<TimeTable> find_tables(const Sheet& sheet, const std::vector<std::st
     TimeTable* table = tables.empty() ? nullptr : &tables.back();
     if (table != nullptr && &line == heading_line + 1 && holds_only_units(line)) continue;
     if (table == nullptr || !has_times_under(table->heading, line)) {
-      const bool may_start = table == nullptr || (!table->lines.empty() &&
-                                                  table->lines.back()->number + 1 < line.number);
+      const bool may_start = table == nullptr ||
+                             (table->lines.empty() ? &line > heading_line + 2
+                                                   : table->lines.back()->number + 1 < line.number);
       auto heading = heading_at(sheet, line, may_start, chosen);
       if (heading && (may_start || heading->name || has_rate_under(table->heading, line))) {
         tables.push_back({std::move(*heading), line.number, title});

@@ -14,7 +14,7 @@ struct TimeTable {
   std::vector<const SheetLine*> lines = {};
 };
 
-// Of a Markdown file, only the tables are kept.
+// Of a Markdown file, only the tables and their titles are kept.
 Sheet parse_table_file(const Path& path, const std::string& text);
 
 // The tables point into the sheet. `chosen` has the names that --column gave. Throws InputError.

@@ -53,6 +53,12 @@ TEST_CASE("import asks whether a mark is decimal or between thousands") {
   }
   CHECK(imported_rows("Name;old (ms);new (ms)\nconv;950,5;1.050") == "conv 950.5 1050");
   CHECK(imported_rows("Name,old (ms),new (ms)\nconv,950,\"1,050\"") == "conv 950 1050");
+  for (const char* figures : {"950,1.050", "1,\"1,050\""}) {
+    CHECK_CONTAINS(imported_rows(std::string("Name,old (ms),new (ms)\nconv,") + figures),
+                   "with --decimal point");
+  }
+  CHECK(imported_rows("Name,old,new\na,950 ms,1.125 s\nb,2 s,1.125 s") ==
+        "a 950 1125; b 2000 1125");
   CHECK_CONTAINS(imported_rows("Name,old (ms),new (ms)\nconv,950,1,050"),
                  "f:2: the line has more cells than line 1");
   CHECK(imported_rows("step 1 loss 2.5 time 1,050 ms") == "training_step:steady=1-1 1050");
@@ -80,6 +86,55 @@ TEST_CASE("import takes a # line that has the table's columns for data") {
   CHECK(imported_rows("#,Name,old (ms),new (ms)\n1,conv,1,2") == "conv 1 2");
   CHECK(imported_rows("# by hand\nName,old (ms),new (ms)\n#1 conv,1,2\n# one, two, three\nb,3,4") ==
         "#1 conv 1 2; b 3 4");
+}
+
+TEST_CASE("import reads a short table among empty rows or in a code fence") {
+  const std::string table = "#,Name,old (ms),new (ms)\n1,conv,1,2\n";
+  for (const std::string& text : {table + ",,,\n,,,\n", "```csv\n" + table + "```\n"})
+    CHECK(imported_rows(text) == "conv 1 2");
+}
+
+TEST_CASE("import reads each table of a Markdown file under its own title") {
+  CHECK(imported_rows("Times in ms\n\n|Name|old|new|\n|-|-|-|\n|conv|1|2|\n\n## Times (s)\n\n"
+                      "It took us 30 ms.\n\n|Name|new|old|\n|-|-|-|\n|pool|4|3|\n") ==
+        "conv 1 2; pool 3000 4000");
+  CHECK(imported_rows("Name,a (ms),b (ms)\nconv,1,2\n\nName,b (ms),a (ms)\npool,4,3") ==
+        "conv 1 2; pool 3 4");
+  CHECK_CONTAINS(imported_rows("Name,a (ms),b (ms)\nconv,1,2\n\nName,b (ms),c (ms)\npool,4,3"),
+                 "f:4: a build has changed sides");
+}
+
+TEST_CASE("import reads a column of units") {
+  CHECK(imported_rows("Name,old,new,Unit\nconv,10,12,us\npool,1,2,s") ==
+        "conv 0.01 0.012; pool 1000 2000");
+  CHECK(imported_rows("Times in ms\nUnit,Name,old,new\ns,conv,1,2") == "conv 1000 2000");
+  CHECK(imported_rows("Name,old,unit,new,unit\nconv,900,us,1.08,ms") == "conv 0.9 1.08");
+  CHECK_CONTAINS(imported_rows("Name,unit,old,unit,new\nconv,us,900,ms,1.08"),
+                 "none of them follows column 5");
+  CHECK_CONTAINS(imported_rows("Name,old,new,Unit\nconv,10,12,GB/s"), "'GB/s' is a rate");
+  CHECK_CONTAINS(imported_rows("name,real_time,cpu_time,time_unit\nconv,10,12,ns"),
+                 "two builds, or two figures of one build");
+}
+
+TEST_CASE("import refuses a unit that it does not know, whatever the title says") {
+  for (const std::string unit : {"\u00C2\u00B5s", "?s", "cycles", "min"}) {
+    for (const std::string title : {"Times in ms\n", ""}) {
+      CHECK_CONTAINS(
+          imported_rows(fmt::format("{0}Name,old ({1}),new ({1})\nconv,1,2", title, unit)),
+          "have '" + unit + "' for a unit");
+    }
+  }
+  for (const std::string headings : {"Time (MKL),Time (BLIS)", "old (1.4),new (mean)"})
+    CHECK(imported_rows("Times in ms\nName," + headings + "\nconv,1,2") == "conv 1 2");
+}
+
+TEST_CASE("import reads both builds, or names the column that it cannot read") {
+  CHECK(imported_rows("Name,old,new\nconv,10ms,12ms (+20%)") == "conv 10 12");
+  CHECK(imported_rows("NAME,OLD (\u039CS),NEW (MS)\nconv,900,1.08") == "conv 0.9 1.08");
+  CHECK(imported_rows("Name,old (minutes),new\nconv,1,1.5 min") == "conv 60000 90000");
+  CHECK_CONTAINS(imported_rows("Name,old (min),new (s)\nconv,1,72"), "under 'old (min)'");
+  CHECK_CONTAINS(imported_rows("Name,old,new\nconv,900us,1080"), "under 'new' have no unit");
+  CHECK_CONTAINS(import_outcome(Scratch(), "Name,main,PR\nconv,900us,1080").err, "; left out 'PR'");
 }
 
 TEST_CASE("import skips totals, and keeps the operators sum and mean") {
@@ -111,10 +166,12 @@ TEST_CASE("import never takes a rate for a time") {
   for (const char* table :
        {"| Backend | Kind | Bandwidth (GB/s) a | Bandwidth (GB/s) b |\n| CPU | add | 20 | 21 |",
         "Name,old,new\nconv,20 GB/s,21 GB/s", "Throughput in img/s\nName,old,new\nconv,20,21",
+        "Name,old (iter/ms),new (iter/ms)\nconv,2,3", "Name,a items/us,b items/us\nconv,2,3",
         "Name,old (GFLOPS),new (GFLOPS)\nconv,20,21", "Name,old_ops_per_s,new_ops_per_s\nconv,2,3"})
     CHECK_CONTAINS(imported_rows(table), "is a rate");
   CHECK(imported_rows("Name,old (ms/step),new (ms/step)\nconv,1,2\n\n"
                       "Backend,old (GB/s),new (GB/s)\nadd op,20,21\nmul,20,21") == "conv 1 2");
+  CHECK(imported_rows("Name,old/us,new (1.5) / ms\nconv,1000,2") == "conv 1 2");
   CHECK(imported_rows("Name,old (ms),new (ms)\nbandwidth,failed,failed\nconv,1,2") == "conv 1 2");
 }
 

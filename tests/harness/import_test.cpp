@@ -73,7 +73,7 @@ TEST_CASE("a table reads the same however it was saved") {
                            "| op | old | new |\n|--|--|--|\n| conv | 1500 us | 2.5ms |",
                            "Kernel\tbefore (us)\tafter (us)\nconv\t1500\t2500"})
     CHECK_MESSAGE((times_in(text, 1) == Times{{"conv", 2.5e6}}), text);
-  CHECK_REFUSED(times_in("op,old,new\nconv,1,2"), "f:2: the times in column 2 have no unit");
+  CHECK_REFUSED(times_in("op,old,new\nconv,1,2"), "f:2: the times under 'old' have no unit");
   CHECK_REFUSED(times_in("op,a (ms),b (ms),c (ms)\nconv,1,2,3"),
                 "keep the columns of one build or two");
   CHECK(times_in("op|a|b\nconv|2.0 \u00B1 0.1 ms|**2.5 ms**", 1) == Times{{"conv", 2.5e6}});
