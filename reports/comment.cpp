@@ -72,6 +72,12 @@ std::string cause_of(const FindingLine& line) {
 std::string failing_line(const RunRecord& run, const FindingLine& line,
                          const std::string& shared_cause) {
   Lines notes = {line.since, line.why};
+  // A night's step is from the row's earlier level, which need not be the anchor's.
+  const RowResult& row = *line.row;
+  if (const auto step = line.finding->ratio;
+      step && row.ratio && row.ratio_high && (step < row.ratio_low || step > row.ratio_high))
+    notes.push_back("the times and interval are against the anchor: " +
+                    format_speed_change(*row.ratio));
   const Lines remarks = remarks_on(run, *line.row);
   std::ranges::copy_if(remarks, std::back_inserter(notes), [&](const std::string& remark) {
     return remark != reason_of(run, *line.row);
@@ -235,8 +241,10 @@ std::string render_comment(const Comparison& comparison, const Conclusion& concl
   }
   text += as_many_as_fit(notices, kSectionBytes) + rerun_text(comparison);
   if (style.details) text += figures_text(comparison);
-  text += fmt::format("\n<details><summary>{}, and the conditions</summary>\n\nRun {}: {}.\n\n",
-                      counted(others.rest.size(), "other row"), run.id, cell(conditions_line(run)));
+  text += fmt::format(
+      "\n<details><summary>{} conditions</summary>\n\nRun {}: {}.\n\n",
+      others.rest.empty() ? "The" : counted(others.rest.size(), "other row") + ", and the", run.id,
+      cell(conditions_line(run)));
   if (!others.rest.empty())
     text +=
         kTableHead + as_many_as_fit(others.rest, kMostBytes - std::min(kMostBytes, text.size()));

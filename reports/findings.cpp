@@ -79,6 +79,9 @@ std::string what_of(const Finding& finding, const RowResult* row) {
     return tense.empty() && status ? name_of(*status) : tense + "broken";
   }
   if (!finding.ratio) return "";
+  if (finding.kind == FindingKind::suspect && row != nullptr && finding.ratio == row->total_ratio &&
+      finding.ratio > row->ratio)
+    return "its mean time is estimated at " + format_speed_change(*finding.ratio);
   return tense + (finding.kind == FindingKind::suspect ? "estimated at " : "") +
          format_speed_change(*finding.ratio) +
          (finding.kind == FindingKind::drift ? " by slow drift" : "");

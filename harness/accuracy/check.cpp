@@ -17,6 +17,8 @@ constexpr double kRepeatableCallNs = 100 * kMillisecondNs;
 
 // In a longer check, starting a process for each row would take most of the time.
 constexpr std::size_t kMostRowsCheckedApart = 200;
+// A worker that starts slowly and cannot fork gets a process for each row only within this time.
+constexpr double kMostStartsNs = 30 * kSecondNs;
 
 void check_outputs(Testbed& testbed, CheckedRow& state, const Program& program, Side side,
                    Expectation& expectation) {
@@ -191,9 +193,9 @@ void note_kernels(const Testbed& testbed, RowResult& result) {
   }
 }
 
-void check_sides(Testbed& testbed, CheckedRow& state, Sides<KeptWorker>& kept, bool keeps_workers) {
+void check_sides(Testbed& testbed, CheckedRow& state, Sides<KeptWorker>& kept,
+                 const Sides<bool>& keeps_worker) {
   Evidence evidence;
-  bool has_fresh_workers = true;
   for (std::size_t index = 0; index < testbed.builds.size(); ++index) {
     const Side side = kSides.at(index);
     try {
@@ -205,8 +207,7 @@ void check_sides(Testbed& testbed, CheckedRow& state, Sides<KeptWorker>& kept, b
       if (!is_refusal) kept[side].worker.reset();
       if (kept[side].worker) kept[side].worker->pause();
     }
-    if (!keeps_workers && !starts_slowly(testbed.builds[side])) kept[side].worker.reset();
-    has_fresh_workers = has_fresh_workers && !starts_slowly(testbed.builds[side]);
+    if (!keeps_worker[side]) kept[side].worker.reset();
     testbed.profile.charge("first calls");
   }
   judge_hard_values(evidence.hard_trials, testbed.builds.size(), state.result);
@@ -221,7 +222,8 @@ void check_sides(Testbed& testbed, CheckedRow& state, Sides<KeptWorker>& kept, b
   }
   if (testbed.builds.size() == kSides.size() && is_timeable(state.result)) {
     note_kernels(testbed, state.result);
-    if (has_fresh_workers) confirm_growth(testbed, state.row, state.call_estimate_ns, state.result);
+    if (!keeps_worker[kBase] && !keeps_worker[kNew])
+      confirm_growth(testbed, state.row, state.call_estimate_ns, state.result);
     testbed.profile.charge("first calls");
   }
   set_verdict(state.result, Verdict::unsure, testbed.builds.size());
@@ -230,23 +232,28 @@ void check_sides(Testbed& testbed, CheckedRow& state, Sides<KeptWorker>& kept, b
 // A fault counts only in a fresh process, since an earlier row may have spoiled the shared one.
 void check_in_shared_worker(Testbed& testbed, CheckedRow& state, Sides<KeptWorker>& kept) {
   const CheckedRow unchecked = state;
-  check_sides(testbed, state, kept, true);
+  check_sides(testbed, state, kept, {true});
   const std::optional<Status> status = state.result.sides[kBase].status;
   if (status == Status::ok || status == Status::unsupported) return;
   kept = {};
   state = unchecked;
-  check_sides(testbed, state, kept, false);
+  check_sides(testbed, state, kept, {});
 }
 
 }  // namespace
 
 void check_row(Testbed& testbed, CheckedRow& state, Sides<KeptWorker>& kept,
                std::size_t row_count) {
+  const auto is_dear = [&](const ProvenBuild& build) {
+    return !build.forks && starts_slowly(build) &&
+           build.start_ns * static_cast<double>(row_count) > kMostStartsNs;
+  };
+  const ProvenBuild& base = testbed.builds.front();
   const bool is_long_check = !testbed.settings.times_rows && testbed.builds.size() == 1 &&
-                             row_count > kMostRowsCheckedApart &&
-                             !starts_slowly(testbed.builds[kBase]);
-  is_long_check ? check_in_shared_worker(testbed, state, kept)
-                : check_sides(testbed, state, kept, false);
+                             row_count > kMostRowsCheckedApart && !is_dear(base);
+  is_long_check
+      ? check_in_shared_worker(testbed, state, kept)
+      : check_sides(testbed, state, kept, {is_dear(base), is_dear(testbed.builds.back())});
 }
 
 }  // namespace opdiff

@@ -23,14 +23,9 @@ struct CheckedRow {
   bool was_checked_after_timing = false;
 };
 
-// A worker that starts slowly, or serves a long check, is kept from row to row. It gives the
-// figures of a first call only for its first row.
-struct KeptWorker {
-  std::unique_ptr<Worker> worker;
-  int threads = 0;
-};
-
-// check_row fills in the row's statuses. `row_count` is the size of the whole check.
+// check_row fills in the row's statuses. `row_count` is the size of the whole check. Where a fresh
+// worker for each row would take too long, one is `kept`, and only its first row gets the figures
+// of a first call.
 void check_row(Testbed& testbed, CheckedRow& state, Sides<KeptWorker>& kept, std::size_t row_count);
 
 }  // namespace opdiff

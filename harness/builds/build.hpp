@@ -58,6 +58,8 @@ struct Build {
   bool reports_release_version = true;
   // If one worker serves several backends, it must report that the library is of this backend.
   bool must_report_backend = false;
+  // Its calls take their results from glibc's heap, whose state must not differ between processes.
+  bool needs_steady_heap = false;
 };
 
 // Installs and compiles what is not in the cache, for all of them at once. Throws InputError.

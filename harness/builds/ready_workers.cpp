@@ -130,6 +130,7 @@ std::function<Build()> locate_mxnet(const BuildSpec& spec) {
 
 std::function<Build()> locate_framework(const BuildSpec& spec) {
   Build build{spec, find_interpreter(spec), {}};
+  build.needs_steady_heap = true;
   // A release of ours must not pick up the user's packages, through PYTHONPATH or their home.
   if (!spec.version.empty()) build.worker_arguments = {"-E", "-s"};
   build.worker_arguments.insert(build.worker_arguments.end(),

@@ -5,8 +5,11 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <map>
 #include <set>
+#include <tuple>
 
+#include "harness/model/units.hpp"
 #include "operators/core/error.hpp"
 #include "operators/core/text.hpp"
 
@@ -62,6 +65,16 @@ std::int64_t within_memory_limits(const Path& root, std::int64_t available_bytes
   return available_bytes;
 }
 
+Core read_core(int cpu, const Path& folder) {
+  Core core{cpu};
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {
+    if (entry.path().filename().string().starts_with("node")) core.node = entry.path().filename();
+  }
+  core.cache = read_file(folder / "cache/index3/shared_cpu_list");
+  return core;
+}
+
 }  // namespace
 
 std::optional<std::int64_t> keyed_number(const std::string& text, const std::string& key) {
@@ -75,9 +88,11 @@ Resources read_resources(const std::vector<int>& allowed_cpus, const Path& root)
   std::set<std::string> cores;
   std::vector<int> siblings;
   for (const int cpu : allowed_cpus) {
-    const std::string core = read_file(
-        root / fmt::format("sys/devices/system/cpu/cpu{}/topology/thread_siblings_list", cpu));
-    (core.empty() || cores.insert(core).second ? resources.cpus : siblings).push_back(cpu);
+    const Path folder = root / fmt::format("sys/devices/system/cpu/cpu{}", cpu);
+    const std::string core = read_file(folder / "topology/thread_siblings_list");
+    const bool is_first = core.empty() || cores.insert(core).second;
+    (is_first ? resources.cpus : siblings).push_back(cpu);
+    if (is_first) resources.topology.push_back(read_core(cpu, folder));
   }
   resources.cores = static_cast<int>(resources.cpus.size());
   resources.cpus.insert(resources.cpus.end(), siblings.begin(), siblings.end());
@@ -106,6 +121,37 @@ const Resources& own_resources() {
 int default_threads(const Resources& resources) {
   const double usable = resources.quota_cpus.value_or(resources.cores);
   return std::clamp(static_cast<int>(usable), 1, resources.cores);
+}
+
+std::vector<std::vector<int>> cpus_of_jobs(const Resources& resources, std::int64_t jobs,
+                                           int threads) {
+  const int usable = default_threads(resources);
+  if (jobs > usable / threads) {
+    throw InputError(fmt::format(
+        "{} jobs of {} each do not fit on the {} that can be used; {}", jobs,
+        counted(threads, "thread"), counted(usable, "core"),
+        jobs <= usable ? fmt::format("--threads {} would fit", usable / jobs)
+                       : fmt::format("the most is --jobs {} with --threads 1", usable)));
+  }
+  std::vector<Core> free = resources.topology;
+  std::vector<std::vector<int>> all(jobs);
+  for (std::vector<int>& cpus : all) {
+    std::map<std::string, int> node_room;
+    std::map<std::string, int> cache_room;
+    for (const Core& core : free) {
+      ++node_room[core.node];
+      ++cache_room[core.node + core.cache];
+    }
+    std::ranges::stable_sort(free, {}, [&](const Core& core) {
+      const int in_cache = cache_room[core.node + core.cache];
+      return std::tuple(in_cache < threads, -node_room[core.node], core.node, -in_cache,
+                        core.cache);
+    });
+    for (int thread = 0; thread < threads; ++thread) cpus.push_back(free[thread].cpu);
+    free.erase(free.begin(), free.begin() + threads);
+    std::ranges::sort(cpus);
+  }
+  return all;
 }
 
 void require_threads(const Resources& resources, std::int64_t threads) {

@@ -15,6 +15,7 @@ struct Settings {
   std::optional<double> budget_ns;  // unset: the rows' costs decide
   double timeout_ns = 60 * kSecondNs;
   int threads = 1;
+  std::int64_t jobs = 1;  // pairs that run at once
   std::int64_t seed = 0;
   bool cold = false;
   Timing timing = Timing::call;

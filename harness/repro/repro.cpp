@@ -81,14 +81,17 @@ std::string capture_verbose_log(const BuildRecord& record, const std::vector<Row
   const int threads =
       std::clamp(rows.at(0).threads, 1, static_cast<int>(own_resources().cpus.size()));
   Arena arena(0);
-  Worker worker(build, threads, arena, Settings().timeout_ns);
+  const std::vector<int>& cpus = own_resources().cpus;
+  Worker started(build, {cpus.begin(), cpus.begin() + threads}, arena, Settings().timeout_ns);
+  std::unique_ptr<Worker> forked;
   std::string own_calls;
   for (const RowResult& result : rows) {
     const std::vector<Row> again =
         rows_of(select_cases({{}, {result.case_text}, {}, result.pass}), threads, own_resources());
     require_memory(again, own_resources());
     try {
-      worker.hello();
+      if (!forked && started.is_parent()) forked = started.fork();
+      Worker& worker = forked ? *forked : started;
       worker.prepare(arena.program_for(again.front()));
       const std::size_t prepared_bytes = read_file(file).size();
       worker.time_batches_ns({.batches = 1, .calls = 1}, 0);

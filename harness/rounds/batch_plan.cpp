@@ -9,12 +9,10 @@
 namespace opdiff {
 namespace {
 
-// The lengths were tuned on the quick suite, for the least wall time to a verdict. Longer rounds
-// gain little: what is left of the noise then is each process's own bias.
+// The lengths were tuned on the quick suite, for the least wall time to a verdict.
 constexpr double kLeastBatchNs = 50 * kMicrosecondNs;
 constexpr double kSideNs = 3 * kMillisecondNs;
-constexpr int kMostTurns = 16;
-constexpr double kMostThoroughness = 12;
+constexpr int kUsualTurns = 16;
 constexpr double kTunedThreshold = 0.03;
 constexpr double kSwitchNs = 50 * kMicrosecondNs;
 constexpr double kWarmupNs = kMillisecondNs;
@@ -23,16 +21,21 @@ constexpr double kWarmupNs = kMillisecondNs;
 constexpr double kShortCallNs = 250 * kMicrosecondNs;
 // A short call on some megabytes lives in the last-level cache, and takes this many to settle
 // there.
-constexpr std::int64_t kSettlingCalls = 20;
-// Buffers that are a side's own are driven from the caches by the other's turn, and take two or
-// three calls to come back.
+constexpr double kSettlingCalls = 20;
+// Buffers that are a side's own are driven from the caches by the other's turn, and take this long
+// to come back. Several batches share that warm-up.
 constexpr double kRefillNs = 1.5 * kMillisecondNs;
-constexpr std::int64_t kRefillCalls = 2;
-// The heap of a worker that allocates its results grows for ten calls or so, and the results move
-// about in it, so the last-level cache takes as many calls again to settle.
-constexpr double kFirstSettlingNs = 80 * kMillisecondNs;
-constexpr double kTurnSettlingNs = 10 * kMillisecondNs;
-constexpr int kPatientRounds = 12;
+constexpr int kBatchesAfterRefill = 3;
+// The heap of a worker that allocates its results grows for ten calls or so.
+constexpr std::int64_t kHeapSettlingCalls = 12;
+constexpr double kHeapSettlingNs = 30 * kMillisecondNs;
+// After a slow start, calls that take as long again add little to a round's cost.
+constexpr double kMostAfterSlowStartNs = 100 * kMillisecondNs;
+// A noisy row's calls may take this many times as long as its start and preparation. Beyond that,
+// further rounds gain nearly as much, and they also average out each process's own bias.
+constexpr double kMostCallsPerOverhead = 2;
+constexpr int kMostGrowthAtNoCost = 4;
+constexpr int kMostTurns = 400;
 // From here a call is timed in slices. Each costs both sides some tens of microseconds and a cache
 // refill; slices of over 2 ms cancel little of the noise in calls this short.
 constexpr double kLongCallNs = 10 * kMillisecondNs;
@@ -48,67 +51,79 @@ std::int64_t calls_to_fill(double duration_ns, double call_ns) {
   return static_cast<std::int64_t>(std::ceil(duration_ns / std::max(call_ns, 1.0)));
 }
 
+bool refills(const BatchNeeds& needs) {
+  return (needs.copies_tensors || needs.allocates_results) && !needs.cold;
+}
+
+// A higher threshold than the tuned one needs less of everything.
+double care_for(const BatchNeeds& needs) {
+  return std::min(kTunedThreshold / needs.threshold, 1.0);
+}
+
+// `call_ns` is the time by which the side's calls are counted.
+void plan_side(const BatchNeeds& needs, Side side, double call_ns, BatchPlan& plan) {
+  const double least_batch_ns =
+      std::max(refills(needs) ? kRefillNs / kBatchesAfterRefill : kLeastBatchNs,
+               kBatchTicks * needs.tick_ns);
+  std::int64_t& calls = plan.calls[side] = calls_to_fill(least_batch_ns, call_ns);
+  // A cold call is timed alone, so more of them add no ticks to a reading.
+  if (needs.cold) calls = std::min<std::int64_t>(calls, 8);
+  if (refills(needs) && call_ns < kLongCallNs) {
+    plan.turn_warmup[side] = calls_to_fill(kRefillNs, call_ns);
+  } else if (!needs.cold && call_ns < kShortCallNs) {
+    plan.turn_warmup[side] = calls;
+  }
+
+  const double settling_ns = call_ns < kShortCallNs ? kSettlingCalls * call_ns : 0;
+  std::int64_t& first = plan.first_warmup[side];
+  first = 1 + calls_to_fill(care_for(needs) * std::max(kWarmupNs, settling_ns) - call_ns, call_ns);
+  if (!refills(needs) || call_ns >= kVeryLongCallNs) return;
+  first = std::max({first, 2 * plan.turn_warmup[side], std::int64_t{2}});
+  if (needs.allocates_results)
+    first = std::max(first, std::min(calls_to_fill(kHeapSettlingNs, call_ns), kHeapSettlingCalls));
+}
+
+// `turn_ns` is one side's turn, and `usual` is what a row of little noise gets after a quick start.
+double turns_for(const BatchNeeds& needs, double usual, double turn_ns, int batches) {
+  const double after_slow_start_ns =
+      needs.starts_slowly ? care_for(needs) * std::min(needs.start_ns, kMostAfterSlowStartNs) : 0;
+  const double least = std::max(usual, after_slow_start_ns / (2 * turn_ns));
+  const double affordable_ns = kMostCallsPerOverhead * (needs.start_ns + needs.overhead_ns);
+  const double most = std::max({least, kMostGrowthAtNoCost * usual, affordable_ns / (2 * turn_ns)});
+  return std::min<double>(std::clamp(needs.wanted_batches / batches, least, most), kMostTurns);
+}
+
 }  // namespace
 
 BatchPlan plan_batches(const BatchNeeds& needs) {
-  const double quickest_ns = std::min(needs.call_ns[kBase], needs.call_ns[kNew]);
-  const bool is_lopsided =
-      std::max(needs.call_ns[kBase], needs.call_ns[kNew]) > kLopsidedFactor * quickest_ns;
-  const bool refills = (needs.copies_tensors || needs.allocates_results) && !needs.cold;
-  const double least_batch_ns =
-      std::max(refills ? kRefillNs : kLeastBatchNs, kBatchTicks * needs.tick_ns);
+  const auto [quickest_ns, slowest_ns] = std::ranges::minmax(needs.call_ns);
+  const bool is_lopsided = slowest_ns > kLopsidedFactor * quickest_ns;
   BatchPlan plan;
-  double longest_batch_ns = 0;
+  double batch_ns = 0;
+  double warmup_ns = 0;
   for (const Side side : kSides) {
     const double call_ns = is_lopsided ? needs.call_ns[side] : quickest_ns;
-    plan.calls[side] = calls_to_fill(least_batch_ns, call_ns);
-    // A cold call is timed alone, so more of them add no ticks to a reading.
-    if (needs.cold) plan.calls[side] = std::min<std::int64_t>(plan.calls[side], 8);
-    plan.turn_warmup[side] = needs.cold || call_ns >= kShortCallNs ? 0 : plan.calls[side];
+    plan_side(needs, side, call_ns, plan);
     // A change seen in first calls might be one of set-up, so it is looked at again warm.
-    const bool skips_warmup = call_ns >= kVeryLongCallNs && (is_lopsided || !needs.looks_changed);
-    plan.first_warmup[side] = skips_warmup ? 0
-                                           : std::max(calls_to_fill(kWarmupNs, call_ns),
-                                                      call_ns < kShortCallNs ? kSettlingCalls : 0);
-    if (refills && call_ns < kLongCallNs) {
-      plan.turn_warmup[side] = std::max(plan.calls[side], kRefillCalls);
-      plan.first_warmup[side] = std::max(plan.first_warmup[side], 2 * plan.turn_warmup[side]);
-    } else if (refills && call_ns < kVeryLongCallNs) {
-      plan.first_warmup[side] = std::max(plan.first_warmup[side], kRefillCalls);
-    }
-    if (refills && needs.allocates_results && call_ns < kVeryLongCallNs) {
-      const auto settling_calls = [&](double most_ns, std::int64_t most_calls) {
-        return std::min(calls_to_fill(most_ns, call_ns), most_calls);
-      };
-      plan.first_warmup[side] =
-          std::max(plan.first_warmup[side], settling_calls(kFirstSettlingNs, 2 * kSettlingCalls));
-      if (call_ns < kLongCallNs) {
-        plan.turn_warmup[side] =
-            std::max(plan.turn_warmup[side], settling_calls(kTurnSettlingNs, kSettlingCalls));
-      }
-    }
-    longest_batch_ns =
-        std::max(longest_batch_ns, static_cast<double>(plan.calls[side]) * needs.call_ns[side]);
+    if (call_ns >= kVeryLongCallNs && (is_lopsided || !needs.looks_changed))
+      plan.first_warmup[side] = 0;
+    batch_ns = std::max(batch_ns, static_cast<double>(plan.calls[side]) * needs.call_ns[side]);
+    warmup_ns =
+        std::max(warmup_ns, static_cast<double>(plan.turn_warmup[side]) * needs.call_ns[side]);
   }
-  // A row that stays undecided is a noisy one, and gets more calls for each start-up and warm-up.
-  const int persistence = needs.rounds < kPatientRounds       ? 1
-                          : needs.rounds < 2 * kPatientRounds ? 2
-                                                              : 4;
-  // After a slow start, calls that take as long again add little to a round's cost.
-  const double thoroughness =
-      std::clamp(needs.slow_start_ns / (2 * kSideNs), 1.0, kMostThoroughness);
-  if (longest_batch_ns >= kLongCallNs) {
+  if (batch_ns >= kLongCallNs) {
     if (is_lopsided) return plan;
     plan.slice_ns = std::clamp(quickest_ns / 32, kLeastSliceNs, kLongestSliceNs);
-    if (longest_batch_ns < kVeryLongCallNs) plan.turns = persistence;
+    if (batch_ns < kVeryLongCallNs)
+      plan.turns = static_cast<int>(std::lround(turns_for(needs, 1, batch_ns, 1)));
     return plan;
   }
-  const double turn_ns = longest_batch_ns * (1 + static_cast<double>(plan.turn_warmup[kBase]) /
-                                                     static_cast<double>(plan.calls[kBase]));
-  const double care = std::clamp(kTunedThreshold / needs.threshold, 0.5, 3.0);
-  const double turns = care * thoroughness * std::min<double>(kSideNs / turn_ns, kMostTurns);
-  const int least_turns = turn_ns < kSideNs ? 2 : 2 * persistence;
-  plan.turns = std::max(least_turns, 2 * static_cast<int>(std::lround(turns / 2)));
+  if (refills(needs)) plan.batches = kBatchesAfterRefill;
+  const double turn_ns = warmup_ns + plan.batches * batch_ns;
+  const double usual =
+      std::max(2.0, care_for(needs) * std::min<double>(kSideNs / turn_ns, kUsualTurns));
+  plan.turns =
+      2 * static_cast<int>(std::lround(turns_for(needs, usual, turn_ns, plan.batches) / 2));
   return plan;
 }
 
@@ -116,7 +131,7 @@ double planned_ns(const BatchPlan& plan, const Sides<double>& call_ns) {
   double total_ns = 0;
   for (const Side side : kSides) {
     const std::int64_t calls = plan.first_warmup[side] + (plan.turns - 1) * plan.turn_warmup[side] +
-                               plan.calls[side] * plan.turns;
+                               plan.calls[side] * plan.batches * plan.turns;
     total_ns += static_cast<double>(calls) * call_ns[side] + plan.turns * kSwitchNs;
   }
   return total_ns;

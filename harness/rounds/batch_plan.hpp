@@ -15,7 +15,8 @@ struct BatchPlan {
   Sides<std::int64_t> calls{1, 1};         // in a batch
   Sides<std::int64_t> first_warmup{0, 0};  // calls before a side's first turn
   Sides<std::int64_t> turn_warmup{0, 0};   // and before each later one
-  int turns = 1;                           // for each side, of one batch each
+  int turns = 1;                           // for each side
+  int batches = 1;                         // in a turn
   double slice_ns = 0;  // above 0: the sides make each batch at once, in slices of this length
 };
 
@@ -25,8 +26,10 @@ struct BatchNeeds {
   double threshold = 0.03;
   bool cold = false;
   bool looks_changed = false;
-  int rounds = 0;            // so far
-  double slow_start_ns = 0;  // the row's part of starting the workers, where that takes long
+  double wanted_batches = 0;  // of a side, to bring the row's noise well under what must be told
+  double start_ns = 0;        // the row's part of starting the workers
+  double overhead_ns = 0;     // of preparing it
+  bool starts_slowly = false;
   // With either of these, a side computes in memory that the other does not share.
   bool copies_tensors = false;
   bool allocates_results = false;

@@ -88,7 +88,8 @@ bool may_differ_in_layout(const Testbed& testbed) {
   if (testbed.builds.size() < kSides.size()) return false;
   const ProvenBuild& base = testbed.builds[kBase];
   const ProvenBuild& changed = testbed.builds[kNew];
-  return base.record.file_hashes != changed.record.file_hashes && !starts_slowly(base) &&
+  return base.record.version == changed.record.version &&
+         base.record.file_hashes != changed.record.file_hashes && !starts_slowly(base) &&
          !starts_slowly(changed) && find_on_path("objdump") && find_on_path("nm");
 }
 

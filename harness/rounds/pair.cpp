@@ -1,8 +1,10 @@
 #include "harness/rounds/pair.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "harness/accuracy/after_timing.hpp"
+#include "harness/rounds/steal_watch.hpp"
 #include "harness/system/inspection.hpp"
 
 namespace opdiff {
@@ -20,6 +22,14 @@ bool answers_in_slice(Worker& worker, double slice_ns) {
     if (worker.answers_within(kSleepPollNs)) return true;
   }
   return false;
+}
+
+// A turn that the hypervisor spoiled is taken again, but only once.
+template <typename Turn>
+auto unless_robbed(StealWatch& watch, double expected_ns, Turn take_turn) {
+  const auto times_ns = take_turn();
+  const double taken_ns = std::accumulate(times_ns.begin(), times_ns.end(), 0.0);
+  return watch.was_robbed(expected_ns, taken_ns) ? take_turn() : times_ns;
 }
 
 }  // namespace
@@ -60,7 +70,9 @@ RoundSample WorkerPair::time_row(CheckedRow& state, const BatchPlan& plan, bool 
   sample.calls = plan.calls;
   try {
     if (!workers_[kBase]) start();
-    prepare_and_time(state.row, plan, state.call_estimate_ns, sample);
+    Arena& arena = testbed_.arena;
+    prepare_and_time(checks ? arena.program_for(state.row) : arena.unchecked_program_for(state.row),
+                     plan, state.call_estimate_ns, sample);
     if (checks) check_results(state);
     release();
   } catch (const WorkerFault& fault) {
@@ -74,12 +86,16 @@ RoundSample WorkerPair::time_row(CheckedRow& state, const BatchPlan& plan, bool 
 }
 
 // Workers start one after the other, or their bound threads would fight over the same CPUs. Two
-// that declare a start on one thread, as a framework's import is, start at once.
+// that declare a start on one thread start at once, and so do parents.
 void WorkerPair::start() {
   const std::vector<Side> order = random_order();
-  if (threads_ > 1 && testbed_.builds.front().traits.starts_serially &&
-      testbed_.builds.back().traits.starts_serially) {
-    for (const Side side : order) workers_[side] = spawn_worker(testbed_, side, threads_);
+  // After a fault, the other rows still get their first time from this round's parents.
+  if (!std::exchange(has_own_parents_, true)) renew_parents(testbed_, order, threads_);
+  const bool start_at_once = threads_ > 1 && testbed_.builds.front().traits.starts_serially &&
+                             testbed_.builds.back().traits.starts_serially;
+  for (const Side side : order) {
+    active_ = side;
+    if (start_at_once) workers_[side] = spawn_worker(testbed_, side, threads_);
   }
   for (const Side side : order) {
     active_ = side;
@@ -111,20 +127,26 @@ std::vector<Side> WorkerPair::random_order() {
 
 TimingRequest WorkerPair::request_for(Side side, const BatchPlan& plan,
                                       std::int64_t warmup_calls) const {
-  return {warmup_calls,           1,
+  return {warmup_calls,           plan.batches,
           plan.calls[side],       testbed_.settings.timing,
           testbed_.settings.cold, testbed_.settings.delay[side]};
 }
 
 void WorkerPair::take_turns(const BatchPlan& plan, const Sides<double>& call_estimate_ns,
                             RoundSample& sample) {
+  StealWatch watch(first_cpus(testbed_, threads_));
   for (const Side side : turn_order(plan.turns, testbed_.random)) {
     if (!workers_[side]) continue;
     std::vector<std::int64_t>& batches_ns = sample.batches_ns[side];
     const TimingRequest request = request_for(
         side, plan, batches_ns.empty() ? plan.first_warmup[side] : plan.turn_warmup[side]);
-    batches_ns.push_back(turn_to(side).time_batches_ns(request, call_estimate_ns[side]).front());
-    sample.order += side == kBase ? 'b' : 'n';
+    const double expected_ns =
+        call_estimate_ns[side] * static_cast<double>(request.batches * request.calls);
+    const auto take_turn = [&] {
+      return turn_to(side).time_batches_ns(request, call_estimate_ns[side]);
+    };
+    std::ranges::copy(unless_robbed(watch, expected_ns, take_turn), std::back_inserter(batches_ns));
+    sample.order.append(plan.batches, side == kBase ? 'b' : 'n');
   }
 }
 
@@ -137,18 +159,22 @@ void WorkerPair::take_slices(const BatchPlan& plan, const Sides<double>& call_es
   workers_[active_]->pause();
   const SlicedBatch batch{
       {request_for(kBase, plan, 0), request_for(kNew, plan, 0)}, plan.slice_ns, call_estimate_ns};
+  StealWatch watch(first_cpus(testbed_, threads_));
+  const double expected_ns = call_estimate_ns[kBase] * static_cast<double>(plan.calls[kBase]) +
+                             call_estimate_ns[kNew] * static_cast<double>(plan.calls[kNew]);
   for (int turn = 0; turn < plan.turns; ++turn) {
-    active_ = random_order().front();
-    const Sides<std::int64_t> times_ns = time_in_slices(
-        {workers_[kBase].get(), workers_[kNew].get()}, testbed_.arena, batch, active_);
+    const Sides<std::int64_t> times_ns = unless_robbed(watch, expected_ns, [&] {
+      active_ = random_order().front();
+      return time_in_slices({workers_[kBase].get(), workers_[kNew].get()}, testbed_.arena, batch,
+                            active_);
+    });
     for (const Side side : kSides) sample.batches_ns[side].push_back(times_ns[side]);
     sample.order += 's';
   }
 }
 
-void WorkerPair::prepare_and_time(const Row& row, const BatchPlan& plan,
+void WorkerPair::prepare_and_time(const Program& program, const BatchPlan& plan,
                                   const Sides<double>& call_estimate_ns, RoundSample& sample) {
-  const Program program = testbed_.arena.program_for(row);
   testbed_.profile.charge("filling tensors");
   bool is_sliced = plan.slice_ns > 0 && !testbed_.settings.cold && testbed_.builds.size() > 1;
   for (const Side side : random_order()) {

@@ -56,7 +56,7 @@ class WorkerPair {
                   RoundSample& sample);
   void take_slices(const BatchPlan& plan, const Sides<double>& call_estimate_ns,
                    RoundSample& sample);
-  void prepare_and_time(const Row& row, const BatchPlan& plan,
+  void prepare_and_time(const Program& program, const BatchPlan& plan,
                         const Sides<double>& call_estimate_ns, RoundSample& sample);
   void check_results(CheckedRow& state);
   void release();
@@ -65,6 +65,7 @@ class WorkerPair {
   int threads_;
   Sides<std::unique_ptr<Worker>> workers_;
   Side active_ = kBase;
+  bool has_own_parents_ = false;
   double start_ns_ = 0;
   double check_ns_ = 0;
 };

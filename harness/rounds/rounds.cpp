@@ -3,40 +3,42 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 #include <map>
+#include <mutex>
 
+#include "harness/rounds/budget.hpp"
 #include "harness/rounds/pair.hpp"
-#include "harness/rounds/schedule.hpp"
+#include "harness/rounds/row_load.hpp"
+#include "harness/rounds/shares.hpp"
 #include "harness/system/log.hpp"
-#include "operators/core/enum_names.hpp"
+#include "harness/workers/jobs.hpp"
 
 namespace opdiff {
 namespace {
 
-constexpr std::size_t kMostRowsNamed = 5;
-constexpr int kRoundsToDespair = 30;
 // Every process of a side runs the same calls, so one look at its results after them shows most.
 constexpr int kRoundsPerCheck = 32;
 
-struct BudgetClock {
+// Progress is what the jobs share. Each job makes rounds of its own, of any rows that are open, and
+// holds the mutex except while it times one.
+struct Progress {
+  std::vector<RowState>& states;
+  const StopRule& rule;
+  const RoundObserver& observer;
+  double budget_ns = 0;
   std::int64_t start_ns = awake_ns();
   double refunded_ns = 0;  // for hangs, which cost only their own row, and for checks
+  int rounds_begun = 0;
+  std::vector<RowRound> unreported = {};
+  std::mutex mutex = {};
 
   double spent_ns() const { return static_cast<double>(awake_ns() - start_ns) - refunded_ns; }
+  double left_ns() const { return budget_ns - spent_ns(); }
 };
-
-bool is_open(const RowState& state) {
-  return is_timeable(state.result) && state.speed_verdict == Verdict::unsure;
-}
 
 bool needs_rounds(const RowState& state, const StopRule& rule) {
   return is_open(state) ||
          (is_timeable(state.result) && rule.wants_more && rule.wants_more(state.result));
-}
-
-bool can_wait(const RowState& state, const StopRule& rule) {
-  return rule.bearable_unsure_part && is_cleared(state.result);
 }
 
 // No further round could change a gate's answer. A plain speed-up still gets the few rounds that it
@@ -53,196 +55,160 @@ bool gate_is_decided(const std::vector<RowState>& states, const StopRule& rule) 
   return rule.bearable_unsure_part && unsure <= *rule.bearable_unsure_part * timed;
 }
 
-// Log ratio in units of the threshold; 0 before there is one.
-double apparent_change(const RowState& state) {
-  return std::log(state.result.ratio.value_or(1)) / std::log1p(state.result.threshold);
-}
-
-// The same for the worse of the row's two estimates.
-double apparent_slowdown(const RowState& state) {
-  return std::log(worst_ratio(state.result)) / std::log1p(state.result.threshold);
-}
-
-BatchPlan plan_for(const Testbed& testbed, const RowState& state) {
-  const ProvenBuild& base = testbed.builds.front();
-  const ProvenBuild& changed = testbed.builds.back();
-  const RowResult& result = state.result;
-  return plan_batches(
-      {.call_ns = {state.call_estimate_ns[kBase],
-                   state.call_estimate_ns.at(testbed.builds.size() - 1)},
-       .tick_ns = std::max(base.tick_ns, changed.tick_ns),
-       .threshold = result.threshold,
-       .cold = testbed.settings.cold,
-       .looks_changed = result.rounds >= 3 && std::abs(apparent_change(state)) >= 1,
-       .rounds = result.rounds,
-       .slow_start_ns =
-           starts_slowly(base) || starts_slowly(changed) ? testbed.start_ns * result.share : 0,
-       .copies_tensors = state.copies_tensors,
-       .allocates_results = base.traits.allocates_results || changed.traits.allocates_results});
-}
-
-RowLoad load_of(const Testbed& testbed, const RowState& state) {
-  return {state.overhead_ns + planned_ns(plan_for(testbed, state), state.call_estimate_ns),
-          state.charged_ns, state.result.rounds,
-          testbed.builds.size() > 1 ? fewest_rounds_for_change(state.result.share)
-                                    : fewest_rounds_for_same()};
-}
-
-struct OpenRows {
-  std::vector<std::size_t> indices;
-  std::vector<RowLoad> loads;
+struct Round {
+  int number = 0;
+  std::size_t open_count = 0;
+  std::map<int, std::vector<std::size_t>> rows_by_threads = {};  // each in random order
 };
 
-OpenRows open_rows(const Testbed& testbed, const std::vector<RowState>& states,
-                   const StopRule& rule) {
-  OpenRows open;
-  for (std::size_t i = 0; i < states.size(); ++i) {
-    if (!needs_rounds(states[i], rule)) continue;
-    open.indices.push_back(i);
-    RowLoad& load = open.loads.emplace_back(load_of(testbed, states[i]));
-    if (can_wait(states[i], rule)) load = postponed(load);
+Round choose_round(Testbed& job, Progress& progress) {
+  const std::vector<RowState>& states = progress.states;
+  std::vector<std::size_t> open;
+  for (std::size_t row = 0; row < states.size(); ++row) {
+    if (needs_rounds(states[row], progress.rule)) open.push_back(row);
   }
-  return open;
+  std::vector<RowLoad> loads;
+  for (const std::size_t row : open) {
+    RowLoad load = load_of(job, states[row], open.size());
+    load.is_pressing = progress.rule.bearable_unsure_part && is_suspect(states[row].result);
+    loads.push_back(can_wait(states[row], progress.rule) ? postponed(load) : load);
+  }
+  std::vector<std::size_t> chosen = rows_for_next_round(loads, job.start_ns, progress.left_ns());
+  std::shuffle(chosen.begin(), chosen.end(), job.random);
+  Round round{++progress.rounds_begun, open.size()};
+  for (const std::size_t i : chosen)
+    round.rows_by_threads[states[open[i]].row.threads].push_back(open[i]);
+  return round;
 }
 
-RoundSample time_row_once(Testbed& testbed, WorkerPair& pair, RowState& state, BudgetClock& clock) {
-  const BatchPlan plan = plan_for(testbed, state);
-  const std::int64_t before_ns = awake_ns();
-  const bool checks = !state.was_checked_after_timing || state.result.rounds % kRoundsPerCheck == 0;
-  RoundSample sample = pair.time_row(state, plan, checks);
-  const double started_ns = pair.take_start_ns();
-  const double check_ns = pair.take_check_ns();
-  const double elapsed_ns = static_cast<double>(awake_ns() - before_ns) - started_ns - check_ns;
-  clock.refunded_ns += check_ns;
-  if (started_ns > 0) testbed.start_ns = started_ns;
+void show_round_progress(const Testbed& job, const Progress& progress, const Round& round) {
+  const std::string text =
+      fmt::format("round {}: {} of {} rows decided", round.number,
+                  progress.states.size() - round.open_count, progress.states.size());
+  show_progress(job.progress_prefix.empty()
+                    ? text + ", at most " +
+                          format_duration(std::max(progress.left_ns(), kSecondNs)) + " left"
+                    : job.progress_prefix + text);
+}
 
-  add_round(state, sample, testbed.builds.size());
-  if (const auto side = sample.failed_side; side && sample.hung) {
-    mark_failed(state, *side, sample.failure, testbed.builds.size());
-    clock.refunded_ns += elapsed_ns;
-  } else if (!side) {
-    state.overhead_ns = std::max(0.0, elapsed_ns - planned_ns(plan, state.call_estimate_ns));
-  }
-  state.charged_ns += charge_for(elapsed_ns, state.result.rounds, apparent_slowdown(state));
+void note_verdict(Progress& progress, RowState& state) {
   std::optional<double>& decided_ns = state.result.decided_after_ns;
-  decided_ns = is_open(state) ? std::nullopt : std::optional(decided_ns.value_or(clock.spent_ns()));
-  return sample;
+  if (is_open(state)) return decided_ns.reset();
+  if (decided_ns) return;
+  decided_ns = progress.spent_ns();
+  progress.observer.on_verdict(state.result);
 }
 
-void show_round_progress(const Testbed& testbed, const std::vector<RowState>& states, int round,
-                         double left_ns) {
-  const auto open = std::ranges::count_if(states, is_open);
-  const std::string text = fmt::format("round {}: {} of {} rows decided", round,
-                                       std::ssize(states) - open, states.size());
-  show_progress(testbed.progress_prefix.empty()
-                    ? text + ", at most " + format_duration(std::max(left_ns, kSecondNs)) + " left"
-                    : testbed.progress_prefix + text);
+// A row's turn in a round. The job works on a copy of the row, since another may change it.
+struct Turn {
+  CheckedRow row;
+  BatchPlan plan;
+  bool checks = false;
+  RoundSample sample = {};
+  double elapsed_ns = 0;
+  double check_ns = 0;
+};
+
+void take_turn(Testbed& job, WorkerPair& pair, Turn& turn) {
+  const std::int64_t before_ns = awake_ns();
+  turn.sample = pair.time_row(turn.row, turn.plan, turn.checks);
+  const double started_ns = pair.take_start_ns();
+  turn.check_ns = pair.take_check_ns();
+  turn.elapsed_ns = static_cast<double>(awake_ns() - before_ns) - started_ns - turn.check_ns;
+  if (started_ns > 0) job.start_ns = started_ns;
 }
 
-// Says for each undecided row what would decide it.
-void explain_undecided(const Testbed& testbed, std::vector<RowState>& states, double budget_ns,
-                       const StopRule& rule) {
-  double needed_ns = budget_ns;
-  double most_rounds = 0;
-  std::vector<RowState*> decidable;
-  for (RowState& state : states) {
-    if (!is_open(state)) continue;
-    if (testbed.builds.size() == 1) {
-      if (state.result.rounds < fewest_rounds_for_same())
-        set_note(state.result, NoteKind::undecided,
-                 "out of time: the interval is only the range of a few rounds; raise --budget");
-      continue;
-    }
-    if (can_wait(state, rule)) {
-      set_note(state.result, NoteKind::undecided,
-               "proven to be no slower; it may be the same or faster");
-      continue;
-    }
-    const auto rounds =
-        rounds_likely_needed(state.observations, state.result.threshold, state.result.share);
-    if (!rounds) {
-      set_note(
-          state.result, NoteKind::undecided,
-          state.result.rounds < kRoundsToDespair
-              ? "out of time, with too few rounds to tell what --budget would decide it"
-              : "out of time, and too noisy or too near the threshold for more time to help much; "
-                "try a higher --threshold or a quieter machine");
-      continue;
-    }
-    const double further_rounds = *rounds - state.result.rounds;
-    needed_ns += further_rounds * load_of(testbed, state).round_ns;
-    most_rounds = std::max(most_rounds, further_rounds);
-    decidable.push_back(&state);
+void take_in(const Testbed& job, Progress& progress, std::size_t row, Turn& turn) {
+  RowState& state = progress.states[row];
+  const std::size_t side_count = job.builds.size();
+  const auto jobs = static_cast<double>(job.settings.jobs);
+  const RoundSample& sample = turn.sample;
+  progress.refunded_ns += turn.check_ns / jobs;
+  state.was_checked_after_timing |= turn.row.was_checked_after_timing;
+  bool has_fault = sample.failed_side.has_value();
+  for (const Side side : kSides) {
+    const SideResult& checked = turn.row.result.sides[side];
+    if (state.result.sides[side].status != Status::ok || checked.status != Status::wrong) continue;
+    state.result.sides[side] = checked;
+    has_fault = true;
   }
-  const std::string advice = format_duration(1.5 * (needed_ns + most_rounds * testbed.start_ns));
-  for (RowState* state : decidable) {
-    set_note(state->result, NoteKind::undecided,
-             "out of time; at this noise, --budget " + advice + " would probably decide it");
+  // Another job may have decided the row meanwhile.
+  if (!is_timeable(state.result) || (!has_fault && !needs_rounds(state, progress.rule))) return;
+
+  add_round(state, sample, side_count);
+  if (const auto side = sample.failed_side; side && sample.hung) {
+    mark_failed(state, *side, sample.failure, side_count);
+    progress.refunded_ns += turn.elapsed_ns / jobs;
+  } else if (!side) {
+    state.overhead_ns =
+        std::max(0.0, turn.elapsed_ns - planned_ns(turn.plan, state.call_estimate_ns));
+  }
+  state.charged_ns += charge_for(turn.elapsed_ns, state.result.rounds, apparent_slowdown(state));
+  note_verdict(progress, state);
+  progress.unreported.push_back({row, state.result.rounds, std::move(turn.sample)});
+}
+
+void time_rows_in_pair(Testbed& job, Progress& progress, const Round& round, int threads,
+                       const std::stop_token& stop) {
+  WorkerPair pair(job, threads);
+  for (const std::size_t row : round.rows_by_threads.at(threads)) {
+    std::unique_lock lock(progress.mutex);
+    const RowState& state = progress.states[row];
+    const bool is_affordable = state.result.rounds == 0 ||
+                               load_of(job, state, round.open_count).round_ns <= progress.left_ns();
+    if (stop.stop_requested() || !is_affordable || !needs_rounds(state, progress.rule)) continue;
+    show_round_progress(job, progress, round);
+    Turn turn{static_cast<const CheckedRow&>(state), plan_for(job, state, round.open_count),
+              !state.was_checked_after_timing || state.result.rounds % kRoundsPerCheck == 0};
+    lock.unlock();
+    take_turn(job, pair, turn);
+    lock.lock();
+    take_in(job, progress, row, turn);
+    job.profile.charge("judging and storing");
+  }
+}
+
+void end_round(const Testbed& job, Progress& progress) {
+  const std::scoped_lock lock(progress.mutex);
+  if (job.builds.size() > 1) {
+    for (const std::size_t row : pass_on_shares(progress.states))
+      note_verdict(progress, progress.states[row]);
+  }
+  progress.observer.on_round(std::exchange(progress.unreported, {}), progress.spent_ns());
+}
+
+void make_rounds(Testbed& job, Progress& progress, const std::stop_token& stop) {
+  while (!stop.stop_requested()) {
+    std::unique_lock lock(progress.mutex);
+    if (gate_is_decided(progress.states, progress.rule)) return;
+    const Round round = choose_round(job, progress);
+    lock.unlock();
+    if (round.rows_by_threads.empty()) return;
+    job.profile.charge("judging and storing");
+    try {
+      for (const auto& [threads, rows] : round.rows_by_threads)
+        time_rows_in_pair(job, progress, round, threads, stop);
+    } catch (...) {
+      end_round(job, progress);
+      throw;
+    }
+    job.profile.charge("starting and ending workers");
+    end_round(job, progress);
   }
 }
 
 }  // namespace
 
-double announce_budget_ns(const Testbed& testbed, const std::vector<RowState>& states) {
-  const OpenRows open = open_rows(testbed, states, {});
-  const double budget_ns =
-      testbed.settings.budget_ns.value_or(automatic_budget_ns(open.loads, testbed.start_ns));
-  if (open.indices.empty()) return budget_ns;
-  log_info(fmt::format("timing {}, budget {}{}", counted(open.indices.size(), "row"),
-                       format_duration(budget_ns), testbed.settings.budget_ns ? "" : " (auto)"));
-  const Shortfall shortfall = foresee_shortfall(open.loads, testbed.start_ns, budget_ns);
-  if (shortfall.rows.empty()) return budget_ns;
-  std::string text = fmt::format(
-      "that is too short {} {}; that takes --budget {} at the very least, and noisy rows take "
-      "more:",
-      testbed.builds.size() > 1 ? "to flag even a large change in" : "for an interval on",
-      counted(shortfall.rows.size(), "row"), format_duration(shortfall.sufficient_budget_ns));
-  for (std::size_t i = 0; i < std::min(shortfall.rows.size(), kMostRowsNamed); ++i) {
-    const Row& row = states[open.indices[shortfall.rows[i]]].row;
-    text += fmt::format("\n  {} {}", row.case_text, name_of(row.signature.pass));
-  }
-  if (shortfall.rows.size() > kMostRowsNamed) {
-    text += fmt::format("\n  and {} more", shortfall.rows.size() - kMostRowsNamed);
-  }
-  log_info(text);
-  return budget_ns;
-}
-
 void run_rounds(Testbed& testbed, std::vector<RowState>& states, double budget_ns,
-                const RoundObserver& on_round, const StopRule& rule) {
-  BudgetClock clock;
-  for (int round = 1; !gate_is_decided(states, rule); ++round) {
-    const OpenRows open = open_rows(testbed, states, rule);
-    std::vector<std::size_t> chosen =
-        rows_for_next_round(open.loads, testbed.start_ns, budget_ns - clock.spent_ns());
-    if (chosen.empty()) break;
-    std::shuffle(chosen.begin(), chosen.end(), testbed.random);
-    std::map<int, std::vector<std::size_t>> by_threads;
-    for (const std::size_t i : chosen) by_threads[states[open.indices[i]].row.threads].push_back(i);
-    testbed.profile.charge("judging and storing");
-
-    std::vector<RowRound> measured;
-    try {
-      for (const auto& [threads, members] : by_threads) {
-        WorkerPair pair(testbed, threads);
-        for (const std::size_t i : members) {
-          const double left_ns = budget_ns - clock.spent_ns();
-          if (open.loads[i].rounds > 0 && open.loads[i].round_ns > left_ns) continue;
-          show_round_progress(testbed, states, round, left_ns);
-          const std::size_t row = open.indices[i];
-          measured.push_back({row, time_row_once(testbed, pair, states[row], clock)});
-          testbed.profile.charge("judging and storing");
-        }
-      }
-    } catch (...) {
-      on_round(measured, clock.spent_ns());
-      throw;
-    }
-    testbed.profile.charge("starting and ending workers");
-    on_round(measured, clock.spent_ns());
-  }
+                const RoundObserver& observer, const StopRule& rule) {
+  // A resumed run's verdicts may rest on shares that were passed on.
+  if (testbed.builds.size() > 1) pass_on_shares(states);
+  const double usual_ns = usual_need_ns(testbed, states);
+  Progress progress{states, rule, observer, budget_ns};
+  in_each_job(testbed,
+              [&](Testbed& job, const std::stop_token& stop) { make_rounds(job, progress, stop); });
   clear_progress();
-  explain_undecided(testbed, states, budget_ns, rule);
+  explain_undecided(testbed, states, progress.spent_ns(), usual_ns, rule);
 }
 
 }  // namespace opdiff

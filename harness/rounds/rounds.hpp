@@ -13,6 +13,7 @@ namespace opdiff {
 
 struct RowRound {
   std::size_t row = 0;
+  int number = 0;  // among the row's rounds, from 1
   RoundSample sample;
 };
 
@@ -25,14 +26,20 @@ struct StopRule {
   std::optional<double> bearable_unsure_part = {};
 };
 
-// The chosen budget, or the automatic one. Logs it, and the rows it is too short for.
-double announce_budget_ns(const Testbed& testbed, const std::vector<RowState>& states);
+inline bool can_wait(const RowState& state, const StopRule& rule) {
+  return rule.bearable_unsure_part && is_cleared(state.result);
+}
 
-// Gets what each round gave, also one cut short, and the time of the budget spent so far.
-using RoundObserver = std::function<void(const std::vector<RowRound>&, double spent_ns)>;
+// No two of these calls overlap, even under --jobs.
+struct RoundObserver {
+  // Gets what each round gave, also one cut short, and the time of the budget spent so far.
+  std::function<void(const std::vector<RowRound>&, double spent_ns)> on_round = [](auto&, auto) {};
+  // Gets a row as soon as it has its verdict, or turns out to be broken.
+  std::function<void(const RowResult&)> on_verdict = [](auto&) {};
+};
 
 // Times inspected rows, round after round, until all are decided or the budget is spent.
 void run_rounds(Testbed& testbed, std::vector<RowState>& states, double budget_ns,
-                const RoundObserver& on_round, const StopRule& rule = {});
+                const RoundObserver& observer, const StopRule& rule = {});
 
 }  // namespace opdiff

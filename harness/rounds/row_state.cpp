@@ -77,7 +77,7 @@ void note_disturbances(RowState& state, const RoundSample& sample) {
 
 void judge_pair(RowState& state) {
   RowResult& result = state.result;
-  const Judgement judgement = judge(state.observations, result.threshold, result.share);
+  const Judgement judgement = judge(state.observations, result.threshold, result.share, state.gain);
   state.speed_verdict = judgement.verdict;
   set_note(result, NoteKind::lost_digits,
            judgement.verdict == Verdict::faster && !is_broken(result)
@@ -144,6 +144,11 @@ void add_round(RowState& state, const RoundSample& sample, std::size_t side_coun
   }
   if (side_count > 1) judge_pair(state);
   set_verdict(result, state.speed_verdict, side_count);
+}
+
+void judge_again(RowState& state) {
+  judge_pair(state);
+  set_verdict(state.result, state.speed_verdict, kSides.size());
 }
 
 void mark_failed(RowState& state, Side side, const std::string& reason, std::size_t side_count) {

@@ -1,7 +1,6 @@
 #include "harness/rounds/schedule.hpp"
 
 #include <algorithm>
-#include <limits>
 #include <numeric>
 
 #include "harness/model/units.hpp"
@@ -9,9 +8,8 @@
 namespace opdiff {
 namespace {
 
-constexpr double kBudgetedRounds = 30;
-// What a row usually takes, for the forecast.
-constexpr double kUsualRounds = 20;
+// The typical row is decided by then, and takes no more of the budget.
+constexpr double kTypicalRounds = 20;
 // Rows this many start-ups ahead of the neediest still join its round, to share the start-up.
 constexpr double kStartsOfSlack = 4;
 
@@ -32,11 +30,28 @@ double spent_at_level_ns(const std::vector<RowLoad>& rows, double start_ns, doub
   double most_rounds = 0;
   for (const RowLoad& row : rows) {
     const double rounds = std::clamp(level_ns / row.round_ns, 1.0,
-                                     std::max<double>(kUsualRounds, row.rounds_to_flag));
+                                     std::max<double>(kTypicalRounds, row.rounds_to_flag));
     spent_ns += rounds * row.round_ns;
     most_rounds = std::max(most_rounds, rounds);
   }
   return spent_ns + most_rounds * start_ns;
+}
+
+// A few urgent rows get short rounds to themselves, so that the user hears of them early.
+std::vector<std::size_t> urgent_rows(const std::vector<RowLoad>& open, double start_ns,
+                                     double left_ns) {
+  std::vector<std::size_t> urgent;
+  double calls_ns = 0;
+  int most_rounds = 0;
+  for (std::size_t i = 0; i < open.size(); ++i) {
+    const int lacking = open[i].rounds_to_flag - open[i].rounds;
+    if (!open[i].is_urgent || lacking <= 0) continue;
+    urgent.push_back(i);
+    calls_ns += lacking * open[i].round_ns;
+    most_rounds = std::max(most_rounds, lacking);
+  }
+  const bool is_affordable = calls_ns + most_rounds * start_ns <= kFirstRoundsPart * left_ns;
+  return is_affordable && 2 * urgent.size() < open.size() ? urgent : std::vector<std::size_t>();
 }
 
 }  // namespace
@@ -47,13 +62,15 @@ std::vector<std::size_t> rows_for_next_round(const std::vector<RowLoad>& open, d
   for (std::size_t i = 0; i < open.size(); ++i) {
     if (open[i].rounds == 0) chosen.push_back(i);
   }
+  if (chosen.empty()) chosen = urgent_rows(open, start_ns, left_ns);
   if (!chosen.empty()) return chosen;
 
   const auto charge_after = [&](std::size_t i) { return open[i].charged_ns + open[i].round_ns; };
   std::vector<std::size_t> neediest(open.size());
   std::iota(neediest.begin(), neediest.end(), 0);
-  std::ranges::stable_sort(
-      neediest, [&](auto left, auto right) { return charge_after(left) < charge_after(right); });
+  std::ranges::stable_sort(neediest, {}, [&](std::size_t i) {
+    return std::pair(!open[i].is_pressing, charge_after(i));
+  });
   // Until a row has had half of an even split, rationing it would only add start-ups.
   double pool_ns = left_ns;
   for (const RowLoad& row : open) pool_ns += row.charged_ns;
@@ -67,7 +84,7 @@ std::vector<std::size_t> rows_for_next_round(const std::vector<RowLoad>& open, d
       ceiling_ns = std::max(ceiling_ns, charge_after(i) + kStartsOfSlack * start_ns);
     }
     const bool is_owed = affords_first_rounds && open[i].rounds < open[i].rounds_to_flag;
-    if (charge_after(i) > ceiling_ns && !is_owed) continue;
+    if (charge_after(i) > ceiling_ns && !is_owed && !open[i].is_pressing) continue;
     total_ns += open[i].round_ns;
     chosen.push_back(i);
   }
@@ -85,13 +102,18 @@ RowLoad postponed(RowLoad load) {
   return load;
 }
 
-double automatic_budget_ns(const std::vector<RowLoad>& rows, double start_ns) {
+double usual_need_ns(const std::vector<RowLoad>& rows, double start_ns) {
   double total_ns = start_ns;
   for (const RowLoad& row : rows) total_ns += row.round_ns;
-  return std::clamp(kBudgetedRounds * total_ns, 30 * kSecondNs, 10 * kMinuteNs);
+  return kUsualRounds * total_ns;
 }
 
-Shortfall foresee_shortfall(const std::vector<RowLoad>& rows, double start_ns, double budget_ns) {
+double automatic_budget_ns(double need_ns) {
+  return std::clamp(need_ns, 30 * kSecondNs, 10 * kMinuteNs);
+}
+
+std::vector<std::size_t> foresee_shortfall(const std::vector<RowLoad>& rows, double start_ns,
+                                           double budget_ns) {
   const auto need_ns = [&](std::size_t i) { return rows[i].round_ns * rows[i].rounds_to_flag; };
   std::vector<std::size_t> by_need(rows.size());
   std::iota(by_need.begin(), by_need.end(), 0);
@@ -100,10 +122,9 @@ Shortfall foresee_shortfall(const std::vector<RowLoad>& rows, double start_ns, d
   const auto first_short = std::partition_point(by_need.begin(), by_need.end(), [&](auto i) {
     return spent_at_level_ns(rows, start_ns, need_ns(i)) <= budget_ns;
   });
-  Shortfall shortfall{{first_short, by_need.end()},
-                      spent_at_level_ns(rows, start_ns, std::numeric_limits<double>::max())};
-  std::sort(shortfall.rows.begin(), shortfall.rows.end());
-  return shortfall;
+  by_need.erase(by_need.begin(), first_short);
+  std::ranges::sort(by_need);
+  return by_need;
 }
 
 }  // namespace opdiff

@@ -13,7 +13,9 @@ struct RowLoad {
   double round_ns = 0;  // what its next round will take
   double charged_ns = 0;
   int rounds = 0;
-  int rounds_to_flag = 0;  // the fewest that could show a change
+  int rounds_to_flag = 0;    // the fewest that could show a change
+  bool is_pressing = false;  // it would keep a gate from passing, and is never rationed
+  bool is_urgent = false;    // it looks far slower, and each round waits for a slow start
 };
 
 // The rows for the next round; none when the budget is spent. `start_ns` is for a fresh pair.
@@ -27,13 +29,15 @@ double charge_for(double elapsed_ns, int rounds, double apparent_slowdown);
 // The load of a row that matters less: it is owed nothing, and gets an eighth of the time.
 RowLoad postponed(RowLoad load);
 
-// About 30 rounds of all rows, between 30 seconds and 10 minutes.
-double automatic_budget_ns(const std::vector<RowLoad>& rows, double start_ns);
+// At usual noise, nearly every row is decided within this many rounds.
+constexpr int kUsualRounds = 30;
+double usual_need_ns(const std::vector<RowLoad>& rows, double start_ns);
 
-struct Shortfall {
-  std::vector<std::size_t> rows;  // that the budget cannot give enough rounds to flag a change
-  double sufficient_budget_ns = 0;
-};
-Shortfall foresee_shortfall(const std::vector<RowLoad>& rows, double start_ns, double budget_ns);
+// What the rows need, but between 30 seconds and 10 minutes.
+double automatic_budget_ns(double need_ns);
+
+// The rows to which the budget cannot give enough rounds to flag a change.
+std::vector<std::size_t> foresee_shortfall(const std::vector<RowLoad>& rows, double start_ns,
+                                           double budget_ns);
 
 }  // namespace opdiff

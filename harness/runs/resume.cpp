@@ -73,6 +73,7 @@ void resume_run(Database& database, const std::string& reference, RunRecord& run
   });
   std::size_t rounds = 0;
   for (std::size_t row = 0; row < states.size(); ++row) {
+    states[row].result.share = stored.rows[row].share;
     if (states[row].result.rounds != stored.rows[row].rounds) refuse("its samples were pruned");
     rounds += states[row].observations.size();
   }

@@ -6,17 +6,22 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
+#include <mutex>
 
 #include "harness/accuracy/accuracy.hpp"
 #include "harness/machine/conditions.hpp"
 #include "harness/model/dates.hpp"
+#include "harness/rounds/budget.hpp"
 #include "harness/rounds/moved_code.hpp"
+#include "harness/rounds/shares.hpp"
 #include "harness/runs/shards.hpp"
 #include "harness/store/run_writer.hpp"
 #include "harness/store/schema.hpp"
 #include "harness/store/trainings.hpp"
 #include "harness/system/interrupt.hpp"
 #include "harness/system/log.hpp"
+#include "harness/workers/jobs.hpp"
 #include "operators/core/enum_names.hpp"
 
 namespace opdiff {
@@ -30,15 +35,34 @@ std::vector<Row> select_rows(const RunSpec& spec, const OwnOperators& own) {
   return rows;
 }
 
+// The CPUs of each job, or nothing for a single one, which may use them all.
+std::vector<std::vector<int>> place_jobs(const RunSpec& spec, const std::vector<Row>& rows) {
+  const std::int64_t jobs = spec.settings.jobs;
+  if (jobs == 1) return {};
+  return naming_place("--jobs", [&] {
+    if (std::ranges::any_of(spec.builds, [](auto& build) { return build.device != "cpu"; }))
+      throw InputError("the jobs would share one GPU; use --shard with a --device for each");
+    int threads = spec.settings.threads;
+    for (const Row& row : rows) threads = std::max(threads, row.threads);
+    const auto cpus = cpus_of_jobs(own_resources(), jobs, threads);
+    Resources of_one_job = own_resources();
+    of_one_job.available_bytes /= jobs;
+    require_memory(rows, of_one_job);
+    return cpus;
+  });
+}
+
 // Step 2: install the builds, and start one worker of each to prove what it loads. A user's own
 // worker may bring operators, and then the rows have to wait for this step.
 Run start_builds(const RunSpec& spec) {
   std::vector<Row> rows = spec.rows;
   const auto is_users = [](const BuildSpec& build) { return build.backend == "worker"; };
   if (rows.empty() && std::ranges::none_of(spec.builds, is_users)) rows = select_rows(spec, {});
+  place_jobs(spec, rows);  // refuses before anything is installed
   auto testbed = std::make_unique<Testbed>(prepare_builds(spec.builds), spec.settings);
   testbed->settings.times_rows = spec.kind != RunKind::check;
   if (rows.empty()) rows = select_rows(spec, own_operators(*testbed));
+  if (const auto cpus = place_jobs(spec, rows); !cpus.empty()) add_jobs(*testbed, cpus);
   return {std::move(testbed), initial_states(rows, spec.settings.threshold)};
 }
 
@@ -69,6 +93,7 @@ RunRecord describe_run(const RunSpec& spec, const Testbed& testbed) {
   run.timing = name_of(settings.timing);
   run.rerun_words = rerun_words_of(spec);
   run.machine = describe_machine(own_resources());
+  if (settings.jobs > 1) run.machine.conditions.emplace_back("jobs", std::to_string(settings.jobs));
   for (const ProvenBuild& build : testbed.builds) run.builds.push_back(build.record);
   if (settings.delay[kNew] > 0) {
     run.warnings.push_back("a drill: --inject asked new's worker to take " +
@@ -115,20 +140,47 @@ Run prepare(const RunSpec& spec) {
 // Step 4: check each row's results. A resumed row that has rounds was checked before.
 void check_rows(Run& run, const std::function<void(std::size_t row)>& on_checked) {
   std::exchange(run.on_start, [] {})();
-  Sides<KeptWorker> kept;
-  for (std::size_t row = 0; row < run.states.size(); ++row) {
-    RowState& state = run.states[row];
-    if (state.result.rounds > 0) continue;
-    show_progress(fmt::format("checking accuracy, row {} of {}: {} {}", row + 1, run.states.size(),
-                              name_of(state.result.pass), state.result.case_text));
-    check_row(*run.testbed, state, kept, run.states.size());
-    on_checked(row);
-    run.testbed->profile.charge("judging and storing");
-  }
+  std::mutex mutex;
+  std::atomic<std::size_t> next_row = 0;
+  const std::size_t count = run.states.size();
+  in_each_job(*run.testbed, [&](Testbed& job, const std::stop_token& stop) {
+    Sides<KeptWorker> kept;
+    for (std::size_t row = next_row++; row < count && !stop.stop_requested(); row = next_row++) {
+      RowState& state = run.states[row];
+      if (state.result.rounds > 0) continue;
+      check_row(job, state, kept, count);
+      const std::scoped_lock lock(mutex);
+      show_progress(fmt::format("checking accuracy, row {} of {}: {} {}", row + 1, count,
+                                name_of(state.result.pass), state.result.case_text));
+      on_checked(row);
+      job.profile.charge("judging and storing");
+    }
+  });
   clear_progress();
 }
 
 namespace {
+
+void save_all_rows(const Run& run, RunWriter& writer) {
+  std::vector<RunWriter::Update> updates;
+  updates.reserve(run.states.size());
+  for (std::size_t row = 0; row < run.states.size(); ++row)
+    updates.push_back({row, &run.states[row].result});
+  writer.save(run.record, updates);
+}
+
+// Says what a row has turned out to be, while the other rows go on.
+std::function<void(const RowResult&)> finding_logger(const Run& run) {
+  constexpr int kMostFindingsLogged = 30;
+  return [&run, logged = 0](const RowResult& row) mutable {
+    if ((row.verdict != Verdict::slower && !is_broken(row)) || run.states.size() == 1) return;
+    if (++logged == kMostFindingsLogged + 1) log_info("found more, which the report will show");
+    if (logged > kMostFindingsLogged) return;
+    log_info(fmt::format("found: {} {} is {}", row.case_text, name_of(row.pass),
+                         is_broken(row) ? name_of(row.sides[kNew].status.value())
+                                        : format_speed_change(row.ratio.value())));
+  };
+}
 
 // Step 5: time the rows in rounds until they are decided or the budget is spent, and store each
 // round. A resumed run keeps its budget unless it is given another.
@@ -136,18 +188,23 @@ void time_rows(Run& run, RunWriter& writer, const StopRule& rule) {
   RunRecord& record = run.record;
   Settings& settings = run.testbed->settings;
   if (!settings.budget_ns) settings.budget_ns = record.budget_ns;
+  if (run.testbed->builds.size() > 1) deal_shares(run.states);
+  save_all_rows(run, writer);
   const double budget_ns = record.budget_ns.emplace(announce_budget_ns(*run.testbed, run.states));
   const double earlier_ns = record.spent_ns;
   const auto store_round = [&](const std::vector<RowRound>& measured, double spent_ns) {
     std::vector<RunWriter::Update> updates;
     updates.reserve(measured.size());
-    for (const auto& [row, sample] : measured)
-      updates.push_back({row, &run.states[row].result, &sample});
+    for (const auto& [row, number, sample] : measured)
+      updates.push_back({row, &run.states[row].result, &sample, number});
     record.spent_ns = earlier_ns + spent_ns;
     writer.save(record, updates);
   };
   const CpuCounters before = read_cpu_counters(own_resources(), "/");
-  run_rounds(*run.testbed, run.states, budget_ns - earlier_ns, store_round, rule);
+  // The other jobs draw their own conclusions from a row's verdict.
+  const bool shows_findings = record.kind == RunKind::compare || record.kind == RunKind::gate;
+  run_rounds(*run.testbed, run.states, budget_ns - earlier_ns,
+             {store_round, shows_findings ? finding_logger(run) : [](const RowResult&) {}}, rule);
   note_moved_code(*run.testbed, run.states);
   record_conditions(record, disturbances_between(before, read_cpu_counters(own_resources(), "/")));
 }
@@ -177,10 +234,7 @@ Comparison measure(Run& run, Database& database, const StopRule& rule) {
   } catch (const Interrupted&) {
     record.state = RunState::interrupted;
   }
-  std::vector<RunWriter::Update> updates;
-  for (std::size_t row = 0; row < run.states.size(); ++row)
-    updates.push_back({row, &run.states[row].result});
-  writer.save(record, updates);
+  save_all_rows(run, writer);
   run.testbed->profile.log();
   return {record, results_of(run)};
 }

@@ -35,7 +35,7 @@ double run_report(Testbed& testbed, std::vector<RowState> states, double budget_
   for (RowState& state : states) state.result.threshold = trial.threshold;
   testbed.settings.delay[kNew] = trial.slowdown;
   const std::int64_t start_ns = now_ns();
-  run_rounds(testbed, states, budget_ns, [](const auto& /*measured*/, double /*spent_ns*/) {});
+  run_rounds(testbed, states, budget_ns, {});
   const auto spent_ns = static_cast<double>(now_ns() - start_ns);
   add_report(trial, states, spent_ns);
   return spent_ns;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+
 #include "harness/statistics/sign_test.hpp"
 
 namespace opdiff {
@@ -10,6 +11,7 @@ namespace {
 
 constexpr int kMostRoundsForecast = 2000;
 constexpr double kTotalClipThresholds = 8;
+constexpr double kDeviationsOfMargin = 2;
 
 struct Series {
   std::vector<double> typical;
@@ -97,12 +99,15 @@ double mean(const std::vector<double>& values) {
   return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
 }
 
-// Disturbances only ever add time, so the slower half is dropped. The minimum alone would hang on
-// one lucky batch.
-double mean_of_faster_half(std::vector<double> values) {
-  std::sort(values.begin(), values.end());
-  values.resize((values.size() + 1) / 2);
-  return mean(values);
+// Batches of the same number ran next to each other, and so met the machine in the same mood. The
+// outer quarters of their ratios hold the stalls of either side.
+double typical_log_ratio(const std::vector<double>& base_ns, const std::vector<double>& new_ns) {
+  std::vector<double> ratios(std::min(base_ns.size(), new_ns.size()));
+  for (std::size_t i = 0; i < ratios.size(); ++i)
+    ratios[i] = std::log(new_ns[i]) - std::log(base_ns[i]);
+  std::ranges::sort(ratios);
+  const std::ptrdiff_t quarter = (std::ssize(ratios) + 1) / 4;
+  return mean({ratios.begin() + quarter, ratios.end() - quarter});
 }
 
 }  // namespace
@@ -113,12 +118,13 @@ std::optional<Observation> observe(const RoundSample& sample) {
   const std::vector<double> new_ns =
       times_per_call_ns(sample, sample.batches_ns[kNew].empty() ? kBase : kNew);
 
-  return Observation{std::log(mean_of_faster_half(new_ns) / mean_of_faster_half(base_ns)),
+  return Observation{typical_log_ratio(base_ns, new_ns),
                      std::log(mean(new_ns) / mean(base_ns)),
-                     {median(base_ns), median(new_ns)}};
+                     {median(base_ns), median(new_ns)},
+                     static_cast<int>(base_ns.size())};
 }
 
-Judgement judge(const Observations& rounds, double threshold, double share) {
+Judgement judge(const Observations& rounds, double threshold, double share, ShareGain gain) {
   const double limit = std::log1p(threshold);
   const int count = static_cast<int>(rounds.size());
   Series series;
@@ -143,10 +149,11 @@ Judgement judge(const Observations& rounds, double threshold, double share) {
   const bool in_totals = change_is_in_totals(series, limit);
   const double estimate = median(in_totals ? series.total : series.typical);
   const double mean_total = clipped_mean(series.total, limit);
-  if (estimate >= limit && proves(votes, change_level(share), [](double x) { return x > 0; })) {
+  if (estimate >= limit &&
+      proves(votes, change_level(share * gain.slower), [](double x) { return x > 0; })) {
     judgement.verdict = Verdict::slower;
   } else if (estimate <= -limit && mean_total < 0 &&
-             proves(votes, change_level(share), [](double x) { return x < 0; })) {
+             proves(votes, change_level(share * gain.faster), [](double x) { return x < 0; })) {
     judgement.verdict = Verdict::faster;
   } else if (proves(series.typical, 1 / kAlpha, [&](double x) { return x < limit; }) &&
              proves(series.typical, 1 / kAlpha, [&](double x) { return x > -limit; }) &&
@@ -197,6 +204,26 @@ int fewest_rounds_for_same() {
 
 int fewest_rounds_for_change(double share) {
   return unanimous_rounds_needed(change_level(share));
+}
+
+double batches_wanted(const Observations& rounds, double threshold) {
+  std::vector<double> values;
+  for (const auto& round : rounds) {
+    if (round) values.push_back(round->typical);
+  }
+  if (values.size() < 2) return 0;
+  const double centre = median(values);
+  const double limit = std::log1p(threshold);
+  const double margin = std::max(std::abs(centre), limit);
+  double spread = 0;
+  for (const auto& round : rounds) {
+    if (round)
+      spread += std::min(std::abs(round->typical - centre), kTotalClipThresholds * limit) *
+                std::sqrt(round->batches);
+  }
+  // For normal noise, the deviation is a quarter more than the mean distance.
+  const double deviation = 1.25 * spread / static_cast<double>(values.size() - 1);
+  return std::pow(kDeviationsOfMargin * deviation / margin, 2);
 }
 
 std::optional<int> rounds_likely_needed(const Observations& rounds, double threshold,

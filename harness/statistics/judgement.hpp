@@ -17,6 +17,7 @@ struct Observation {
   double typical = 0;       // log of new over base time, for undisturbed batches
   double total = 0;         // the same for all batches together
   Sides<double> call_ns{};  // of the median batch, which is nearest to what other tools report
+  int batches = 1;          // of each side
 };
 
 // Nothing for a failed round. A build that was timed alone stands for both sides.
@@ -36,8 +37,16 @@ struct Judgement {
   Sides<int> slow_processes{};  // where a side has two modes: how many were in the slow one
 };
 
+// The factors by which a row's share has grown for each verdict, since other rows got that verdict.
+struct ShareGain {
+  double slower = 1;
+  double faster = 1;
+
+  bool operator==(const ShareGain&) const = default;
+};
+
 // `threshold` is a fraction, such as 0.03. `share` is the row's part of kAlpha.
-Judgement judge(const Observations& rounds, double threshold, double share);
+Judgement judge(const Observations& rounds, double threshold, double share, ShareGain gain = {});
 
 struct TimeEstimate {
   double call_ns = 0;  // the median
@@ -57,6 +66,10 @@ double nominal_cost(double flops, double bytes);
 
 int fewest_rounds_for_same();
 int fewest_rounds_for_change(double share);
+
+// How many batches of each side would let nearly every round fall on the right side of what is to
+// be proven, going by the rounds so far. It is 0 while they are too few to tell.
+double batches_wanted(const Observations& rounds, double threshold);
 
 // How many rounds in all would probably decide the row, if it goes on as so far. Nothing if no
 // reasonable number would.

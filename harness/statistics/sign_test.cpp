@@ -7,15 +7,19 @@
 namespace opdiff {
 
 double log_evidence(int wins, int rounds) {
+  // The least stake gains on a row so noisy that under 60% of its rounds are wins.
+  constexpr std::array kStakes = {0.15, 0.4, 0.7, 1.0};
+  constexpr std::array kWeights = {1 / 12.0, 3 / 12.0, 4 / 12.0, 4 / 12.0};
   const int losses = rounds - wins;
-  std::array<double, 3> log_wealth = {0.4, 0.7, 1.0};
+  auto log_wealth = kStakes;
   for (double& stake : log_wealth) {
     stake = wins * std::log1p(stake) + (losses == 0 ? 0 : losses * std::log1p(-stake));
   }
   const double largest = *std::ranges::max_element(log_wealth);
   double sum = 0;
-  for (const double value : log_wealth) sum += std::exp(value - largest);
-  return largest + std::log(sum / log_wealth.size());
+  for (std::size_t i = 0; i < kStakes.size(); ++i)
+    sum += kWeights.at(i) * std::exp(log_wealth.at(i) - largest);
+  return largest + std::log(sum);
 }
 
 std::optional<int> wins_needed(int rounds, double level) {

@@ -4,7 +4,7 @@
 //
 // A gambler who stakes a fixed part of their wealth on each round's sign cannot expect to gain if
 // the signs are fair, and by Ville's inequality ever reaches 1/p times the start with probability
-// at most p. The evidence is the mean wealth of three such gamblers.
+// at most p. The evidence is a weighted mean of the wealth of four such gamblers.
 
 #include <optional>
 #include <vector>

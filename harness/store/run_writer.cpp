@@ -171,7 +171,8 @@ void RunWriter::write_result(const Update& update) {
       columns.emplace_back(name + column, figure_of(result, figure));
   }
   database_.insert("REPLACE INTO results", columns);
-  if (update.round != nullptr) return write_round(update.position, row.rounds, *update.round);
+  if (update.round != nullptr)
+    return write_round(update.position, update.round_number, *update.round);
   database_.execute("DELETE FROM figures WHERE run_id = ? AND row_id = ?", {run_id_, row_id});
   for (const Side side : kSides) {
     int position = 0;

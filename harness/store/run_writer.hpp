@@ -22,7 +22,8 @@ class RunWriter {
   struct Update {
     std::size_t position;
     const RowResult* result;
-    const RoundSample* round = nullptr;  // the row's latest, if it is new
+    const RoundSample* round = nullptr;  // a new one of the row's
+    int round_number = 1;
   };
 
   // In one transaction.

@@ -4,8 +4,10 @@
 #include <poll.h>
 #include <sched.h>
 #include <sys/ioctl.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 
+#include <sys/prctl.h>
 #include <array>
 #include <csignal>
 #include <cstring>
@@ -66,17 +68,20 @@ void give_up_terminal() {
   close(terminal);
 }
 
+// When the write end closes, the kernel sends the read end's "I/O is possible" signal to its owner.
+// Unlike PR_SET_PDEATHSIG that reaches a whole group, so also what a wrapper script started.
+void arm_lifeline(int lifeline_fd, pid_t group) {
+  fcntl(lifeline_fd, F_SETSIG, SIGKILL);
+  fcntl(lifeline_fd, F_SETOWN, -group);
+  fcntl(lifeline_fd, F_SETFL, O_ASYNC);
+}
+
 // Runs in the child, and returns only if the program could not be executed.
 void become_program(const Launch& launch) {
   if (setpgid(0, 0) != 0) return;
   give_up_terminal();
-  // When the write end closes, the kernel sends the read end's "I/O is possible" signal to its
-  // owner. Unlike PR_SET_PDEATHSIG that reaches a whole group, so also what a wrapper script
-  // started. The child holds a write end until exec, so no death of the parent comes too early.
-  const int lifeline_fd = launch.sources.back().get();
-  fcntl(lifeline_fd, F_SETSIG, SIGKILL);
-  fcntl(lifeline_fd, F_SETOWN, -getpid());
-  fcntl(lifeline_fd, F_SETFL, O_ASYNC);
+  // The child holds a write end until exec, so no death of the parent comes too early.
+  arm_lifeline(launch.sources.back().get(), getpid());
 
   if (launch.cpus && sched_setaffinity(0, sizeof *launch.cpus, &*launch.cpus) != 0) return;
   close(STDIN_FILENO);
@@ -148,10 +153,28 @@ Process::Process(const ProcessSpec& spec) {
   lifeline_ = std::move(lifeline.write_end);
 }
 
+// Only a process's parent can wait for it to stop or learn how it ended, hence the adoption.
+Process::Process(const std::function<pid_t(int, int)>& fork_orphan) {
+  checked(prctl(PR_SET_CHILD_SUBREAPER, 1), "cannot adopt a process");
+  Pipe output = make_pipe();
+  Pipe lifeline = make_pipe();
+  pid_ = fork_orphan(output.write_end.get(), lifeline.read_end.get());
+  siginfo_t event{};
+  checked(waitid(P_PID, static_cast<id_t>(pid_), &event, WEXITED | WNOWAIT | WNOHANG),
+          "its forked process is no orphan");
+  checked(setpgid(pid_, pid_), "its forked process has no group of its own");
+  arm_lifeline(lifeline.read_end.get(), pid_);
+  fcntl(output.read_end.get(), F_SETFL, O_NONBLOCK);
+  output_ = std::move(output.read_end);
+  lifeline_ = std::move(lifeline.write_end);
+}
+
 // Only the destructor reaps the child, so until then no other process can be given its id.
 Process::~Process() {
   kill();
-  waitpid(pid_, nullptr, 0);
+  // The rest of the group may have been adopted.
+  while (waitpid(-pid_, nullptr, 0) > 0) {
+  }
 }
 
 void Process::stop() const {
@@ -191,6 +214,21 @@ std::optional<std::size_t> read_available(int fd, std::string& text, std::size_t
   text.append(chunk.data(), static_cast<std::size_t>(count));
   if (text.size() > kept_bytes) text.erase(0, text.size() - kept_bytes);
   return count;
+}
+
+bool send_with_descriptors(int socket_fd, std::string text, const std::vector<int>& descriptors) {
+  const std::size_t bytes = descriptors.size() * sizeof(int);
+  std::vector<char> control(CMSG_SPACE(bytes));
+  iovec piece{text.data(), text.size()};
+  msghdr message{};
+  message.msg_iov = &piece;
+  message.msg_iovlen = 1;
+  message.msg_control = control.data();
+  message.msg_controllen = control.size();
+  cmsghdr* header = CMSG_FIRSTHDR(&message);
+  *header = {.cmsg_len = CMSG_LEN(bytes), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+  std::memcpy(CMSG_DATA(header), descriptors.data(), bytes);
+  return sendmsg(socket_fd, &message, MSG_NOSIGNAL) == std::ssize(text);
 }
 
 ToolResult run_tool(const ProcessSpec& spec, const std::function<void(const std::string&)>& watch) {

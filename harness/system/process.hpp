@@ -27,6 +27,9 @@ struct ProcessSpec {
 class Process {
  public:
   explicit Process(const ProcessSpec& spec);  // throws InputError if it cannot be started
+  // Adopts a process that another one forks. `fork_orphan` hands over the two descriptors, and
+  // returns the new process's id once its parent has ended. Throws std::system_error otherwise.
+  explicit Process(const std::function<pid_t(int output_fd, int lifeline_fd)>& fork_orphan);
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
   ~Process();
@@ -57,6 +60,9 @@ std::string describe_exit(int code);
 // Appends what can be read now, keeps the last `kept_bytes`, and returns the count read. Returns
 // nothing at the end of the file.
 std::optional<std::size_t> read_available(int fd, std::string& text, std::size_t kept_bytes);
+
+// Sends a short text and copies of the descriptors over a local socket. False if it is closed.
+bool send_with_descriptors(int socket_fd, std::string text, const std::vector<int>& descriptors);
 
 struct ToolResult {
   int exit_code = 0;

@@ -1,11 +1,13 @@
 #include "harness/workers/arena.hpp"
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <sys/mman.h>
 
 #include <algorithm>
 
 #include "harness/system/files.hpp"
+#include "operators/core/enum_names.hpp"
 #include "operators/core/fill.hpp"
 #include "operators/sdk/protocol.hpp"
 
@@ -88,12 +90,20 @@ void Arena::add_stopped_time(std::size_t side, std::int64_t ns) {
 
 std::vector<PlacedTensor> Arena::place(const std::string& owner,
                                        const std::vector<TensorSpec>& tensors) {
+  return place(owner, tensors, false);
+}
+
+std::vector<PlacedTensor> Arena::place(const std::string& owner,
+                                       const std::vector<TensorSpec>& tensors, bool takes_stock) {
   ++uses_;
   std::vector<PlacedTensor> placed;
   std::size_t end = 0;
   for (const TensorSpec& tensor : tensors) {
     if (tensor.role == Role::input) {
-      placed.push_back({tensor, place_input(owner, tensor)});
+      const std::string key = owner + "/" + tensor.name;
+      const bool is_stock = takes_stock && !kept_.contains(key) && !given_.contains(key);
+      placed.push_back(
+          {tensor, is_stock ? place_in_stock(tensor, placed.size()) : place_input(owner, tensor)});
       continue;
     }
     placed.push_back({tensor, end});
@@ -105,6 +115,14 @@ std::vector<PlacedTensor> Arena::place(const std::string& owner,
 }
 
 Program Arena::program_for(const Row& row) {
+  return make_program(row, false);
+}
+
+Program Arena::unchecked_program_for(const Row& row) {
+  return make_program(row, true);
+}
+
+Program Arena::make_program(const Row& row, bool takes_stock) {
   ProgramCall call{format_case({row.op, row.params.all()}), row.signature.pass, {}, {}};
   std::vector<TensorSpec> tensors = row.signature.inputs;
   for (const TensorSpec& input : row.signature.inputs) call.inputs.push_back(input.name);
@@ -114,7 +132,8 @@ Program Arena::program_for(const Row& row) {
   }
   const auto& [calls, temporaries] = row.signature.composition;
   tensors.insert(tensors.end(), temporaries.begin(), temporaries.end());
-  Program program{place(row.case_text, tensors), calls.empty() ? std::vector{call} : calls};
+  Program program{place(row.case_text, tensors, takes_stock),
+                  calls.empty() ? std::vector{call} : calls};
   for (PlacedTensor& tensor : std::span(program.tensors).last(temporaries.size()))
     tensor.is_temporary = true;
   return program;
@@ -158,16 +177,44 @@ TensorView Arena::view(const PlacedTensor& tensor) const {
 std::size_t Arena::place_input(const std::string& owner, const TensorSpec& tensor) {
   const std::string key = owner + "/" + tensor.name;
   if (!kept_.contains(key)) {
-    const std::size_t bytes = slot_bytes(tensor);
-    make_room(bytes);
-    const std::size_t offset = std::exchange(inputs_end_, inputs_end_ + bytes);
-    grow(inputs_, inputs_end_);
-    write_initial_values(owner, {tensor, offset});
-    kept_[key] = {offset, bytes};
-    kept_bytes_ += bytes;
+    make_room(slot_bytes(tensor));
+    kept_[key] = append_input(owner, tensor);
+    kept_bytes_ += kept_[key].bytes;
   }
   kept_[key].last_use = uses_;
   return kept_[key].offset;
+}
+
+// Every fill gives an element its value by its index alone, so the start of a longer tensor serves.
+// A stock for each of a call's inputs keeps those apart in memory.
+std::size_t Arena::place_in_stock(const TensorSpec& tensor, std::size_t position) {
+  const TensorSpec values{.name = std::to_string(position),
+                          .shape = {static_cast<std::int64_t>(element_count(tensor))},
+                          .fill = tensor.fill,
+                          .type = tensor.type,
+                          .classes = tensor.classes};
+  const std::string owner =
+      fmt::format("stock of {} {} {}", name_of(tensor.type), name_of(tensor.fill), tensor.classes);
+  KeptInput& stock = stocks_[owner + "/" + values.name];
+  if (stock.bytes < slot_bytes(values)) {
+    if (stock.bytes > 0) free_pages(stock);
+    stock = append_input(owner, values);
+  }
+  return stock.offset;
+}
+
+Arena::KeptInput Arena::append_input(const std::string& owner, const TensorSpec& tensor) {
+  const std::size_t bytes = slot_bytes(tensor);
+  const std::size_t offset = std::exchange(inputs_end_, inputs_end_ + bytes);
+  grow(inputs_, inputs_end_);
+  write_initial_values(owner, {tensor, offset});
+  return {offset, bytes};
+}
+
+void Arena::free_pages(const KeptInput& input) {
+  checked(fallocate(inputs_.get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+                    static_cast<off_t>(input.offset), static_cast<off_t>(input.bytes)),
+          "cannot free a tensor");
 }
 
 // The file only grows; a dropped input leaves a hole, which costs no memory.
@@ -176,12 +223,9 @@ void Arena::make_room(std::size_t bytes) {
     const auto oldest = std::ranges::min_element(kept_, [](auto& left, auto& right) {
       return left.second.last_use < right.second.last_use;
     });
-    const KeptInput& input = oldest->second;
-    if (input.last_use == uses_) return;
-    checked(fallocate(inputs_.get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
-                      static_cast<off_t>(input.offset), static_cast<off_t>(input.bytes)),
-            "cannot free a tensor");
-    kept_bytes_ -= input.bytes;
+    if (oldest->second.last_use == uses_) return;
+    free_pages(oldest->second);
+    kept_bytes_ -= oldest->second.bytes;
     kept_.erase(oldest);
   }
 }

@@ -57,6 +57,9 @@ class Arena {
   // those of every other program.
   std::vector<PlacedTensor> place(const std::string& owner, const std::vector<TensorSpec>& tensors);
   Program program_for(const Row& row);
+  // For calls whose results nobody reads. An input that is not kept is not made anew, but lies in a
+  // stock of values of its kind, which all rows share.
+  Program unchecked_program_for(const Row& row);
 
   // Before a checked call: outputs and guards are poisoned, and state is restored.
   void reset_written(const std::string& owner, const Program& program) const;
@@ -80,6 +83,12 @@ class Arena {
     std::uint64_t last_use = 0;
   };
 
+  std::vector<PlacedTensor> place(const std::string& owner, const std::vector<TensorSpec>& tensors,
+                                  bool takes_stock);
+  Program make_program(const Row& row, bool takes_stock);
+  std::size_t place_in_stock(const TensorSpec& tensor, std::size_t position);
+  KeptInput append_input(const std::string& owner, const TensorSpec& tensor);
+  void free_pages(const KeptInput& input);
   std::size_t place_input(const std::string& owner, const TensorSpec& tensor);
   void write_initial_values(const std::string& owner, const PlacedTensor& tensor) const;
   const Descriptor& file_of(const TensorSpec& tensor) const {
@@ -91,6 +100,7 @@ class Arena {
   Descriptor read_only_inputs_;
   Descriptor outputs_;
   std::map<std::string, KeptInput> kept_;
+  std::map<std::string, KeptInput> stocks_;
   std::map<std::string, Elements> given_;
   std::size_t kept_limit_bytes_;
   std::size_t kept_bytes_ = 0;

@@ -19,7 +19,7 @@ std::pair<std::string, std::string> split_assignment(const std::string& text) {
 }
 
 // Only variables known to steer libraries are inherited into the record: others may hold secrets.
-NamedTexts recorded_environment(const Build& build, int threads) {
+NamedTexts recorded_environment(const Build& build, const std::vector<int>& cpus) {
   constexpr std::array kPrefixes = {
       "DNNL_",     "ONEDNN_", "OMP_",      "GOMP_",       "KMP_",       "MKL_",
       "OPENBLAS_", "MALLOC_", "GLIBC_TUN", "TBB_",        "LD_PRELOAD", "LD_LIBRARY_PATH",
@@ -34,8 +34,9 @@ NamedTexts recorded_environment(const Build& build, int threads) {
       variables.insert(split_assignment(text));
     }
   }
-  for (const auto& [name, value] : worker_environment(build, threads)) variables[name] = value;
+  for (const auto& [name, value] : worker_environment(build, cpus)) variables[name] = value;
   variables.erase(kProtocolVariable);
+  variables.erase(kForkVariable);
   variables.erase(kDeviceVariable);
   return {variables.begin(), variables.end()};
 }
@@ -64,9 +65,9 @@ void require_fine_clock(double tick_ns, const Settings& settings) {
                    "--timeout and --budget");
 }
 
-Message first_hello(const Build& build, int threads, const Arena& arena, double timeout_ns) {
+Message first_hello(const Build& build, Worker& worker) {
   try {
-    return Worker(build, threads, arena, timeout_ns).hello();
+    return worker.is_parent() ? worker.fork()->hello() : worker.hello();
   } catch (const WorkerFault& fault) {
     if (fault.kind == FaultKind::unsupported) throw InputError(fault.what());
     throw InputError(
@@ -111,7 +112,8 @@ void require_expected(const Build& build, const BuildRecord& record, const Messa
   }
 }
 
-ProvenBuild read_hello(const Build& build, int threads, const Message& hello, FileHashes& hashes) {
+ProvenBuild read_hello(const Build& build, const std::vector<int>& cpus, const Message& hello,
+                       FileHashes& hashes) {
   BuildRecord record;
   record.name = build.spec.name;
   record.backend = hello.find("backend").value_or(build.spec.backend);
@@ -119,7 +121,7 @@ ProvenBuild read_hello(const Build& build, int threads, const Message& hello, Fi
   record.library = hello.find("library").value_or("");
   record.device = build.spec.device;
   record.threads = static_cast<int>(parse_integer(hello.find("threads").value_or("")).value_or(1));
-  record.environment = recorded_environment(build, threads);
+  record.environment = recorded_environment(build, cpus);
   require_expected(build, record, hello);
 
   if (const auto& git = build.spec.git)
@@ -156,15 +158,14 @@ std::string rebuilt_file(const ProvenBuild& proven, const Message& hello) {
 
 }  // namespace
 
-ProvenBuild prove_build(const Build& build, const Settings& settings, const Arena& arena,
-                        FileHashes& hashes) {
-  const std::int64_t before_ns = now_ns();
-  const Message hello = first_hello(build, settings.threads, arena, settings.timeout_ns);
-  const auto start_ns = static_cast<double>(now_ns() - before_ns);
-  ProvenBuild proven = read_hello(build, settings.threads, hello, hashes);
+ProvenBuild prove_build(const Build& build, Worker& worker, const std::vector<int>& cpus,
+                        const Settings& settings, FileHashes& hashes) {
+  const Message hello = first_hello(build, worker);
+  worker.pause();
+  ProvenBuild proven = read_hello(build, cpus, hello, hashes);
   require_fine_clock(proven.tick_ns, settings);
-  proven.start_ns = start_ns;
   proven.traits = traits_from(hello);
+  proven.forks = worker.is_parent();
   return proven;
 }
 

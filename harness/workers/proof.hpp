@@ -25,16 +25,18 @@ struct ProvenBuild {
   std::filesystem::file_time_type modified;  // of the library, or else of the worker
   double start_ns = 0;
   WorkerTraits traits = {};
+  bool forks = false;
   std::map<std::string, LoadedFile> loaded = {};  // by path, without the system's libraries
 };
 
 // Paths to hashes, so that a file which both sides load is read once.
 using FileHashes = std::map<std::string, std::string>;
 
-// Starts one worker and records what it loaded. Throws InputError if that is not the build, or if
-// the worker's clock is too coarse for the settings.
-ProvenBuild prove_build(const Build& build, const Settings& settings, const Arena& arena,
-                        FileHashes& hashes);
+// Records what a worker that was started on these CPUs has loaded. A parent is left as it is, and
+// forks the worker that is asked. Throws InputError if that is not the build, or if the worker's
+// clock is too coarse for the settings.
+ProvenBuild prove_build(const Build& build, Worker& worker, const std::vector<int>& cpus,
+                        const Settings& settings, FileHashes& hashes);
 
 // Equal for two builds that are the same code with the same settings, on any machine. It leaves
 // out the system's libraries and opdiff's own workers, which change under both sides alike.

@@ -10,10 +10,34 @@
 namespace opdiff {
 namespace {
 
-// Inputs beyond this are made anew for each round.
+// Inputs beyond this are made anew when they are needed.
 std::size_t kept_input_bytes() {
-  constexpr std::int64_t kMostBytes = 4'000'000'000;
+  constexpr std::int64_t kMostBytes = 200'000'000;
   return static_cast<std::size_t>(std::min(kMostBytes, own_resources().available_bytes / 4));
+}
+
+std::unique_ptr<Worker> start_process(const Testbed& testbed, const Build& build, int threads) {
+  return std::make_unique<Worker>(build, first_cpus(testbed, threads), testbed.arena,
+                                  testbed.settings.timeout_ns);
+}
+
+template <typename Action>
+void naming_build(const std::vector<Build>& builds, std::size_t index, Action action) {
+  const std::string side = builds.size() > 1 ? name_of(kSides.at(index)) + " " : "";
+  naming_place(side + "build " + in_quotes(builds[index].spec.name), action);
+}
+
+// The time that each of the workers takes to start, of which one may be far the slower.
+Sides<double> start_times_ns(const Sides<KeptWorker>& started) {
+  Sides<double> times_ns{};
+  for (bool is_waiting = true; std::exchange(is_waiting, false);) {
+    for (const Side side : kSides) {
+      if (!started[side].worker || times_ns[side] > 0) continue;
+      times_ns[side] = started[side].worker->await_start_ns(kMillisecondNs).value_or(0);
+      is_waiting = is_waiting || times_ns[side] == 0;
+    }
+  }
+  return times_ns;
 }
 
 }  // namespace
@@ -44,34 +68,71 @@ void WallProfile::log() const {
 }
 
 Testbed::Testbed(const std::vector<Build>& prepared, const Settings& chosen)
-    : settings(chosen), arena(kept_input_bytes()), random(static_cast<std::uint64_t>(chosen.seed)) {
+    : settings(chosen),
+      cpus(own_resources().cpus),
+      arena(kept_input_bytes()),
+      random(static_cast<std::uint64_t>(chosen.seed)) {
+  const int threads = settings.threads;
+  for (std::size_t side = 0; side < prepared.size(); ++side) {
+    naming_build(prepared, side, [&] {
+      parents[side] = {start_process(*this, prepared[side], threads), threads};
+    });
+  }
+  const Sides<double> times_ns = start_times_ns(parents);
   FileHashes hashes;
   builds.reserve(prepared.size());
-  for (const Build& build : prepared) {
-    try {
-      builds.push_back(prove_build(build, settings, arena, hashes));
-    } catch (const InputError& error) {
-      const std::string side = prepared.size() > 1 ? name_of(kSides.at(builds.size())) + " " : "";
-      throw InputError(side + "build " + in_quotes(build.spec.name) + ": " + error.what());
-    }
+  for (std::size_t side = 0; side < prepared.size(); ++side) {
+    naming_build(prepared, side, [&] {
+      builds.push_back(prove_build(prepared[side], *parents[side].worker,
+                                   first_cpus(*this, threads), settings, hashes));
+    });
+    builds.back().start_ns = times_ns[side];
+    if (!builds.back().forks) parents[side] = {};
     const BuildRecord& record = builds.back().record;
     log_detail(fmt::format("{}: version {}, {}, worker {}", record.name, record.version,
-                           record.library, build.worker.string()));
-    start_ns += builds.back().start_ns;
+                           record.library, prepared[side].worker.string()));
+    start_ns = std::max(start_ns, times_ns[side]);
   }
   profile.charge("proving the builds");
 }
 
-std::unique_ptr<Worker> spawn_worker(const Testbed& testbed, Side side, int threads) {
-  return std::make_unique<Worker>(testbed.builds.at(side).build, threads, testbed.arena,
-                                  testbed.settings.timeout_ns);
+Testbed::Testbed(Testbed& first, std::vector<int> job_cpus)
+    : settings(first.settings),
+      cpus(std::move(job_cpus)),
+      arena(kept_input_bytes()),
+      builds(first.builds),
+      random(first.random()),
+      start_ns(first.start_ns) {}
+
+void renew_parents(Testbed& testbed, const std::vector<Side>& order, int threads) {
+  for (const KeptWorker& parent : testbed.parents) {
+    if (parent.worker) parent.worker->kill();
+  }
+  testbed.parents = {};
+  for (const Side side : order) {
+    const ProvenBuild& proven = testbed.builds.at(side);
+    if (proven.forks)
+      testbed.parents[side] = {start_process(testbed, proven.build, threads), threads};
+  }
+}
+
+std::unique_ptr<Worker> spawn_worker(Testbed& testbed, Side side, int threads) {
+  const ProvenBuild& proven = testbed.builds.at(side);
+  if (!proven.forks) return start_process(testbed, proven.build, threads);
+  // A parent that fails is not put back.
+  KeptWorker parent = std::exchange(testbed.parents[side], {});
+  if (parent.threads != threads) parent = {start_process(testbed, proven.build, threads), threads};
+  if (!parent.worker->is_parent()) return std::move(parent.worker);
+  std::unique_ptr<Worker> child = parent.worker->fork();
+  testbed.parents[side] = std::move(parent);
+  return child;
 }
 
 void greet(const Testbed& testbed, Side side, Worker& worker) {
   require_unchanged(testbed.builds.at(side), worker.hello());
 }
 
-OwnOperators own_operators(const Testbed& testbed) {
+OwnOperators own_operators(Testbed& testbed) {
   OwnOperators own;
   std::map<std::string, Side> owners;
   for (std::size_t side = 0; side < testbed.builds.size(); ++side) {
@@ -83,8 +144,8 @@ OwnOperators own_operators(const Testbed& testbed) {
   own.describe = [&testbed, owners, workers](const CaseRequest& request) {
     const Side side = owners.at(request.op);
     std::unique_ptr<Worker>& worker = (*workers)[side];
-    if (!worker) worker = spawn_worker(testbed, side, testbed.settings.threads);
     try {
+      if (!worker) worker = spawn_worker(testbed, side, testbed.settings.threads);
       return worker->describe(request);
     } catch (const WorkerFault& fault) {
       throw InputError(fault.what());

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <poll.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 
 #include <algorithm>
@@ -20,11 +21,6 @@ constexpr std::size_t kKeptOutputBytes = 2048;
 constexpr std::size_t kLongestReason = 300;
 constexpr std::size_t kMostDescriptionLines = 1000;
 constexpr double kLeastStartPatienceNs = 5 * kSecondNs;
-
-std::vector<int> first_cpus(int count) {
-  const std::vector<int>& cpus = own_resources().cpus;
-  return {cpus.begin(), cpus.begin() + count};
-}
 
 // A worker's text goes into reports: one line, of bounded length.
 std::string tidy(std::string_view text) {
@@ -75,6 +71,23 @@ Message call_message(const ProgramCall& call, const std::string& build_device) {
   return message;
 }
 
+// glibc raises its first two limits as a process ages, and until then a call may fault its results
+// in. Its cache of small blocks holds on to the offcuts of aligned ones, so that a process cycles
+// through one to six blocks for one result, by chance, and differs from the next by up to 30%.
+constexpr const char* kSteadyHeap =
+    "glibc.malloc.mmap_threshold=33554432:glibc.malloc.trim_threshold=1073741824:"
+    "glibc.malloc.tcache_count=0";
+
+bool user_sets_heap(const Build& build) {
+  const auto is_setting = [](std::string_view name) {
+    return name.starts_with("MALLOC_") || name.starts_with("GLIBC_TUNABLES");
+  };
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    if (is_setting(*entry)) return true;
+  }
+  return std::ranges::any_of(build.spec.environment, is_setting, &NamedTexts::value_type::first);
+}
+
 bool is_running(pid_t pid) {
   const std::string status = read_file(fmt::format("/proc/{}/status", pid));
   return status.find("\nState:\tR") != std::string::npos ||
@@ -87,8 +100,10 @@ double tick_ns_of(const Message& hello) {
   return std::max(1.0, parse_real(hello.find("tick_ns").value_or("")).value_or(100));
 }
 
-NamedTexts worker_environment(const Build& build, int threads) {
+NamedTexts worker_environment(const Build& build, const std::vector<int>& cpus) {
+  const std::size_t threads = cpus.size();
   NamedTexts environment = {{kProtocolVariable, std::to_string(kProtocolVersion)},
+                            {kForkVariable, "1"},
                             {kDeviceVariable, build.spec.device},
                             {"OMP_NUM_THREADS", std::to_string(threads)}};
   // Where these are inherited, they would outrank the count that the run was given.
@@ -96,9 +111,11 @@ NamedTexts worker_environment(const Build& build, int threads) {
        {"OPENBLAS_NUM_THREADS", "GOTO_NUM_THREADS", "MKL_NUM_THREADS", "BLIS_NUM_THREADS"}) {
     if (std::getenv(name) != nullptr) environment.emplace_back(name, std::to_string(threads));
   }
+  if (build.needs_steady_heap && !user_sets_heap(build))
+    environment.emplace_back("GLIBC_TUNABLES", kSteadyHeap);
   if (build.binds_openmp_threads) {
     std::vector<std::string> places;
-    for (const int cpu : first_cpus(threads)) places.push_back("{" + std::to_string(cpu) + "}");
+    for (const int cpu : cpus) places.push_back("{" + std::to_string(cpu) + "}");
     environment.insert(environment.end(),
                        {{"OMP_PROC_BIND", "close"}, {"OMP_PLACES", join(places, ",")}});
   }
@@ -107,29 +124,78 @@ NamedTexts worker_environment(const Build& build, int threads) {
   return environment;
 }
 
-Worker::Worker(const Build& build, int threads, const Arena& arena, double timeout_ns)
-    : device_(build.spec.device), timeout_ns_(timeout_ns) {
-  std::array<int, 2> ends{};
-  checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "cannot make a channel");
-  channel_ = Descriptor(ends[0]);
-  const Descriptor workers_end(ends[1]);
-  fcntl(channel_.get(), F_SETFL, O_NONBLOCK);
+Worker::Worker(const Build& build, const std::vector<int>& cpus, const Arena& arena,
+               double timeout_ns)
+    : Worker(build.spec.device, timeout_ns) {
+  const Descriptor workers_end = open_channel();
   std::vector<std::string> command = {build.worker};
   command.insert(command.end(), build.worker_arguments.begin(), build.worker_arguments.end());
   process_ = std::make_unique<Process>(
       ProcessSpec{command,
-                  worker_environment(build, threads),
+                  worker_environment(build, cpus),
                   {workers_end.get(), arena.read_only_inputs_fd(), arena.outputs_fd()},
-                  first_cpus(threads)});
+                  cpus});
+}
+
+// LLVM's and Intel's OpenMP keep a file for each process, which a killed one leaves behind. Some
+// thousands of them fill a container's /dev/shm, and then no worker starts.
+Worker::~Worker() {
+  if (!process_) return;
+  process_->kill();
+  shm_unlink(fmt::format("/__KMP_REGISTERED_LIB_{}_{}", pid(), getuid()).c_str());
+}
+
+// Returns the worker's end.
+Descriptor Worker::open_channel() {
+  std::array<int, 2> ends{};
+  checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "cannot make a channel");
+  channel_ = Descriptor(ends[0]);
+  fcntl(channel_.get(), F_SETFL, O_NONBLOCK);
+  return Descriptor(ends[1]);
+}
+
+std::unique_ptr<Worker> Worker::fork() {
+  std::unique_ptr<Worker> child(new Worker(device_, timeout_ns_));
+  const Descriptor childs_end = child->open_channel();
+  const auto fork_orphan = [&](int output_fd, int lifeline_fd) {
+    awaited_ = " to 'fork'";
+    resume();
+    if (!send_with_descriptors(channel_.get(), encode({"fork"}),
+                               {childs_end.get(), output_fd, lifeline_fd}))
+      report_end();
+    const Message reply = receive(std::max(timeout_ns_, kLeastStartPatienceNs));
+    require_verb(reply, "forked");
+    return static_cast<pid_t>(parse_integer(reply.find("pid").value_or("")).value_or(0));
+  };
+  try {
+    child->process_ = std::make_unique<Process>(fork_orphan);
+  } catch (const std::system_error& error) {
+    throw WorkerFault(FaultKind::error, std::string("broke the protocol: ") + error.what());
+  }
+  pause();
+  return child;
 }
 
 const Message& Worker::hello() {
   if (hello_) return *hello_;
-  const Message greeting = receive(std::max(timeout_ns_, kLeastStartPatienceNs));
+  const Message greeting = receive(start_patience_ns());
   require_verb(greeting, "hello");
   const auto pid = parse_integer(greeting.find("pid").value_or(""));
   if (pid && getpgid(static_cast<pid_t>(*pid)) == process_->pid()) serving_pid_ = *pid;
   return hello_.emplace(greeting);
+}
+
+double Worker::start_patience_ns() const {
+  const auto age_ns = static_cast<double>(awake_ns() - started_ns_);
+  return std::max(timeout_ns_, kLeastStartPatienceNs) - age_ns;
+}
+
+std::optional<double> Worker::await_start_ns(double patience_ns) {
+  try {
+    if (!answers_within(patience_ns) && start_patience_ns() > 0) return std::nullopt;
+  } catch (const WorkerFault&) {  // NOLINT(bugprone-empty-catch): hello() meets the fault again
+  }
+  return static_cast<double>(awake_ns() - started_ns_);
 }
 
 Ready Worker::prepare(const Program& program) {

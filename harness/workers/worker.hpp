@@ -13,6 +13,7 @@
 #include "harness/builds/build.hpp"
 #include "harness/model/comparison.hpp"
 #include "harness/system/process.hpp"
+#include "harness/system/suspension.hpp"
 #include "harness/workers/arena.hpp"
 #include "operators/sdk/timing_loop.hpp"
 
@@ -42,11 +43,22 @@ struct MemoryUse {
 // Requests resume a paused worker, and throw WorkerFault or Interrupted.
 class Worker {
  public:
-  // Starts the process and returns at once. `timeout_ns` is for one call.
-  Worker(const Build& build, int threads, const Arena& arena, double timeout_ns);
+  // Starts the process, with a thread for each of the CPUs, and returns at once. `timeout_ns` is
+  // for one call.
+  Worker(const Build& build, const std::vector<int>& cpus, const Arena& arena, double timeout_ns);
+  Worker(const Worker&) = delete;
+  Worker& operator=(const Worker&) = delete;
+  ~Worker();
 
   // Waits for it the first time.
   const Message& hello();
+
+  // The worker's age, once hello() would no longer have to wait. A fault is left for that to throw.
+  std::optional<double> await_start_ns(double patience_ns);
+
+  // A parent has loaded its library, and answers nothing but fork().
+  bool is_parent() { return hello().find("forks") == "1"; }
+  std::unique_ptr<Worker> fork();
 
   Ready prepare(const Program& program);
   std::vector<std::int64_t> time_batches_ns(const TimingRequest& request, double expected_call_ns);
@@ -82,6 +94,11 @@ class Worker {
   std::size_t printed_bytes() const { return printed_bytes_; }
 
  private:
+  Worker(std::string device, double timeout_ns)
+      : device_(std::move(device)), timeout_ns_(timeout_ns) {}
+
+  Descriptor open_channel();
+  double start_patience_ns() const;
   void send(const std::vector<Message>& requests);
   Message receive(double patience_ns);
   Message ask(const std::vector<Message>& requests, const std::string& reply_verb);
@@ -90,6 +107,7 @@ class Worker {
 
   std::string device_;
   double timeout_ns_;
+  std::int64_t started_ns_ = awake_ns();
   Descriptor channel_;
   std::unique_ptr<Process> process_;
   std::optional<Message> hello_;
@@ -108,6 +126,6 @@ double tick_ns_of(const Message& hello);
 constexpr double kBatchTicks = 1000;
 
 // The variables that opdiff and the user set for a build's workers.
-NamedTexts worker_environment(const Build& build, int threads);
+NamedTexts worker_environment(const Build& build, const std::vector<int>& cpus);
 
 }  // namespace opdiff

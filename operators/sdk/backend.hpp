@@ -115,6 +115,10 @@ class Backend {
   Backend& operator=(const Backend&) = delete;
   virtual ~Backend() = default;
 
+  // Whether the process, as it is before identify(), may be forked: it has started no thread and
+  // opened no device. That saves loading the library for each row's check. By default it may not.
+  virtual bool can_fork() const { return false; }
+
   virtual BuildIdentity identify() = 0;
 
   // A backward call gets no forward results: compute here whatever it needs of them.

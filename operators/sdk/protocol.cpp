@@ -1,5 +1,8 @@
 #include "operators/sdk/protocol.hpp"
 
+#include <sys/socket.h>
+
+#include <cerrno>
 #include <charconv>
 
 #include "operators/core/enum_names.hpp"
@@ -95,6 +98,15 @@ Message decode(std::string_view line) {
     }
   }
   return message;
+}
+
+void send_message(const Message& message) {
+  const std::string line = encode(message);
+  for (std::size_t sent = 0; sent < line.size();) {
+    const ssize_t count = send(kChannelFd, line.data() + sent, line.size() - sent, MSG_NOSIGNAL);
+    if (count < 0 && errno != EINTR) return;
+    if (count > 0) sent += static_cast<std::size_t>(count);
+  }
 }
 
 void add_traits(Message& hello, const WorkerTraits& traits) {

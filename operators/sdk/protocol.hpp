@@ -3,6 +3,7 @@
 // opdiff and a worker talk in lines of text over a socket. This file has the constants and the
 // encoding that both ends share; docs/protocol.md is the specification.
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -21,6 +22,7 @@ constexpr int kInputsFd = 4;   // read-only
 constexpr int kOutputsFd = 5;  // outputs and state
 constexpr int kLifelineFd = 6;
 constexpr const char* kProtocolVariable = "OPDIFF_PROTOCOL";
+constexpr const char* kForkVariable = "OPDIFF_MAY_FORK";
 constexpr const char* kDeviceVariable = "OPDIFF_DEVICE";
 
 // A guard of this size follows every tensor. Writing to it makes the row `wrong`.
@@ -42,6 +44,9 @@ struct WorkerTraits {
   bool is_sliceable = false;
 };
 
+// `fork` comes with these descriptors, which the new worker puts in the place of its own.
+constexpr std::array<int, 3> kForkedFds = {kChannelFd, 1, kLifelineFd};
+
 // One line: a verb, then NAME=VALUE fields. A name may repeat; unknown names are ignored.
 struct Message {
   std::string verb;
@@ -61,6 +66,9 @@ struct Message {
 
 std::string encode(const Message& message);  // with the newline
 Message decode(std::string_view line);
+
+// send_message writes to a worker's own end of the channel.
+void send_message(const Message& message);
 
 void add_traits(Message& hello, const WorkerTraits& traits);
 WorkerTraits traits_from(const Message& hello);

@@ -1,6 +1,5 @@
 // The worker's side of the protocol.
 
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -13,6 +12,7 @@
 #include "operators/core/enum_names.hpp"
 #include "operators/core/text.hpp"
 #include "operators/sdk/call_list.hpp"
+#include "operators/sdk/forking.hpp"
 #include "operators/sdk/mapping.hpp"
 #include "operators/sdk/own_process.hpp"
 #include "operators/sdk/timing_loop.hpp"
@@ -59,15 +59,6 @@ struct ServerState {
   std::vector<Message> declared;  // tensors and calls, awaiting `prepare`
   std::unique_ptr<Program> program;
 };
-
-void send_message(const Message& message) {
-  const std::string line = encode(message);
-  for (std::size_t sent = 0; sent < line.size();) {
-    const ssize_t count = send(kChannelFd, line.data() + sent, line.size() - sent, MSG_NOSIGNAL);
-    if (count < 0 && errno != EINTR) return;
-    if (count > 0) sent += static_cast<std::size_t>(count);
-  }
-}
 
 std::optional<Message> receive_message(std::string& unread) {
   for (;;) {
@@ -209,6 +200,7 @@ int serve(Backend& backend) {
     (void)std::fputs("This is an opdiff worker. Run it as: opdiff check worker:PATH\n", stderr);
     return 2;
   }
+  if (backend.can_fork() && std::getenv(kForkVariable) != nullptr) serve_forks();
   send_message(reply_or_fault([&] { return hello_message(backend); }));
   ServerState state;
   std::string unread;

@@ -30,7 +30,7 @@ function trendsSection() {
   const cards = element("div", { class: "cards" });
   const more = showSome(cards, rows.length > 0 ? rows : data.rows, 4, (row) =>
     element("div", { class: "card" }, element("h3", {}, rowLink(row, nameOf(row))), trendChart(row)));
-  const key = !data.isSeries ? "The values are taken for times: up is slower." : "Speed against the first anchor; up is faster. The band is the threshold, ✕ a broken night, ◆ a change of anchor or processor.";
+  const key = !data.isSeries ? "The values are taken for times: up is slower." : "Speed against the first anchor; up is faster. The band is the threshold, ✕ a broken night, ◆ a drill, or a change of anchor or processor.";
   return element("section", {}, element("h2", {}, "Trends"), element("p", { class: "soft key" }, key), cards, more);
 }
 

@@ -73,7 +73,7 @@ class RowTable {
       column.key ? element("button", { onclick: () => this.sortBy(column) }, column.title) : column.title));
     this.body = element("tbody");
     this.foot = element("div");
-    this.node = element("section", {}, element("h2", {}, "All rows"),
+    this.node = element("section", {}, element("h2", {}, data.isSeries ? "All rows, against the anchor" : "All rows"),
       element("div", { class: "controls" }, this.search, [...this.chips.values()]),
       element("table", { class: "rows" }, element("thead", {}, element("tr", {}, this.headings)), this.body), this.foot);
     this.draw();

@@ -22,6 +22,26 @@ TEST_CASE("threads go one to a core before any shares one") {
   CHECK_REFUSED(require_threads(resources, 4), "affinity mask");
 }
 
+TEST_CASE("jobs get whole cores within one cache, and spread over the memory nodes") {
+  // Two nodes of two caches of two cores, numbered across the nodes, with a second CPU each.
+  const Scratch root;
+  std::vector<int> cpus;
+  for (int cpu = 0; cpu < 16; ++cpu) {
+    const std::string folder = kCpus + ("cpu" + std::to_string(cpu));
+    root.write(folder + "/topology/thread_siblings_list", std::to_string(cpu % 8));
+    root.write(folder + "/node" + std::to_string(cpu % 2), "");
+    root.write(folder + "/cache/index3/shared_cpu_list", std::to_string(cpu % 4));
+    cpus.push_back(cpu);
+  }
+  const Resources resources = read_resources(cpus, root.path());
+  using Cpus = std::vector<std::vector<int>>;
+  CHECK(cpus_of_jobs(resources, 2, 2) == Cpus{{0, 4}, {1, 5}});
+  CHECK(cpus_of_jobs(resources, 2, 4) == Cpus{{0, 2, 4, 6}, {1, 3, 5, 7}});
+  CHECK(cpus_of_jobs(resources, 4, 1) == Cpus{{0}, {1}, {2}, {3}});
+  CHECK_REFUSED(cpus_of_jobs(resources, 3, 4), "--threads 2 would fit");
+  CHECK_REFUSED(cpus_of_jobs(resources, 9, 1), "the most is --jobs 8");
+}
+
 TEST_CASE("the tightest cgroup limit counts under either version") {
   const Scratch root;
   root.write("proc/meminfo", "MemTotal: 8000000 kB\nMemAvailable: 4000000 kB\n");
@@ -50,7 +70,7 @@ TEST_CASE("each disturbing setting has a remedy and a quiet machine has no warni
     root.write(kCpus + std::string("cpufreq/boost"), on);
     root.write(kCpus + std::string("smt/active"), on);
     RunRecord run;
-    record_conditions(run, read_settings({{0, 1}, 2, quota_cpus}, 1, root.path()));
+    record_conditions(run, read_settings({{0, 1}, 2, {}, quota_cpus}, 1, root.path()));
     CHECK(run.machine.conditions.size() == 4);
     return join(run.warnings, "\n");
   };

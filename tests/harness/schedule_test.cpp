@@ -4,7 +4,9 @@
 
 #include "harness/model/units.hpp"
 #include "harness/rounds/batch_plan.hpp"
+#include "harness/rounds/steal_watch.hpp"
 #include "tests/support/checks.hpp"
+#include "tests/support/scratch.hpp"
 
 namespace opdiff {
 namespace {
@@ -48,15 +50,14 @@ TEST_CASE("a row that looks slower gets more rounds") {
 
 TEST_CASE("the rows that a budget cannot decide are foreseen with a budget that would do") {
   std::vector<RowLoad> rows = {{kMillisecondNs, 0, 0, 14}, {5 * kSecondNs, 0, 0, 10}};
-  const Shortfall shortfall = foresee_shortfall(rows, kStartNs, 20 * kSecondNs);
-  CHECK(shortfall.rows == std::vector<std::size_t>{1});
-  CHECK(foresee_shortfall(rows, kStartNs, shortfall.sufficient_budget_ns).rows.empty());
+  CHECK(foresee_shortfall(rows, kStartNs, 20 * kSecondNs) == std::vector<std::size_t>{1});
+  CHECK(foresee_shortfall(rows, kStartNs, usual_need_ns(rows, kStartNs)).empty());
 }
 
 TEST_CASE("the automatic budget is 30 rounds within its limits") {
-  CHECK(automatic_budget_ns({{kMillisecondNs}}, kStartNs) == 30 * kSecondNs);
-  CHECK(automatic_budget_ns({{3 * kSecondNs}}, kSecondNs) == 2 * kMinuteNs);
-  CHECK(automatic_budget_ns({{kMinuteNs}}, kStartNs) == 10 * kMinuteNs);
+  CHECK(automatic_budget_ns(usual_need_ns({{kMillisecondNs}}, kStartNs)) == 30 * kSecondNs);
+  CHECK(automatic_budget_ns(usual_need_ns({{3 * kSecondNs}}, kSecondNs)) == 2 * kMinuteNs);
+  CHECK(automatic_budget_ns(usual_need_ns({{kMinuteNs}}, kStartNs)) == 10 * kMinuteNs);
 }
 
 TEST_CASE("a batch lasts a thousand ticks and has the same calls on both sides") {
@@ -81,27 +82,69 @@ TEST_CASE("a call of a second is made once a side") {
 TEST_CASE("after a slow start a row gets calls that take about as long as its part of that") {
   const Sides<double> call_ns = {1e6, 1e6};
   CHECK(plan_batches({.call_ns = call_ns}).turns == 4);
-  CHECK(plan_batches({.call_ns = call_ns, .slow_start_ns = 40e6}).turns == 20);
-  CHECK(plan_batches({.call_ns = call_ns, .slow_start_ns = 9e9}).turns == 36);
+  CHECK(plan_batches({.call_ns = call_ns, .start_ns = 40e6}).turns == 4);
+  CHECK(plan_batches({.call_ns = call_ns, .start_ns = 40e6, .starts_slowly = true}).turns == 20);
+  CHECK(plan_batches({.call_ns = call_ns, .start_ns = 9e9, .starts_slowly = true}).turns == 50);
+}
+
+TEST_CASE("a noisy row gets the batches that it wants, as far as they are cheaper than rounds") {
+  const auto turns = [](double wanted_batches, double start_ns) {
+    return plan_batches(
+               {.call_ns = {1e6, 1e6}, .wanted_batches = wanted_batches, .start_ns = start_ns})
+        .turns;
+  };
+  CHECK(turns(10, 0) == 10);
+  CHECK(turns(1000, 0) == 12);
+  CHECK(turns(1000, 50e6) == 50);
 }
 
 TEST_CASE("buffers of a side's own are warmed before every turn unless caches are to be cold") {
   const Sides<double> call_ns = {5e5, 5e5};
   CHECK(plan_batches({.call_ns = call_ns}).turn_warmup[kNew] == 0);
   CHECK(plan_batches({.call_ns = call_ns, .copies_tensors = true}).turn_warmup[kNew] == 3);
-  CHECK(plan_batches({.call_ns = {5e6, 5e6}, .copies_tensors = true}).turn_warmup[kNew] == 2);
-  const BatchPlan framework = plan_batches({.call_ns = {5e5, 5e5}, .allocates_results = true});
-  CHECK(framework.first_warmup[kNew] == 40);
-  CHECK(framework.turn_warmup[kNew] == 20);
+  CHECK(plan_batches({.call_ns = {5e6, 5e6}, .copies_tensors = true}).turn_warmup[kNew] == 1);
+  const BatchPlan framework = plan_batches({.call_ns = call_ns, .allocates_results = true});
+  CHECK(framework.first_warmup[kNew] == 12);
+  CHECK(framework.batches == 3);
   CHECK(plan_batches({.call_ns = call_ns, .cold = true, .allocates_results = true})
             .turn_warmup[kNew] == 0);
 }
 
-TEST_CASE("long calls are sliced and a row that stays undecided gets more of them") {
+TEST_CASE("long calls are sliced and a noisy row gets more of them") {
   CHECK(plan_batches({.call_ns = {5e6, 5e6}}).slice_ns == 0);
   CHECK(plan_batches({.call_ns = {64e6, 70e6}}).slice_ns == 2e6);
   CHECK(plan_batches({.call_ns = {64e6, 70e6}}).turns == 1);
-  CHECK(plan_batches({.call_ns = {64e6, 70e6}, .rounds = 24}).turns == 4);
+  CHECK(plan_batches({.call_ns = {64e6, 70e6}, .wanted_batches = 24}).turns == 4);
+}
+
+TEST_CASE("a row that looks far slower after a slow start gets short rounds to itself") {
+  std::vector<RowLoad> rows(9, {kMillisecondNs, 0, 1, 9});
+  rows[4].is_urgent = true;
+  CHECK(rows_for_next_round(rows, kSecondNs, kMinuteNs) == std::vector<std::size_t>{4});
+  CHECK(rows_for_next_round(rows, kSecondNs, 5 * kSecondNs).size() == 9);
+  rows[4].rounds = 9;
+  CHECK(rows_for_next_round(rows, kSecondNs, kMinuteNs).size() == 9);
+}
+
+TEST_CASE("a costly row that would keep a gate from passing is not rationed") {
+  std::vector<RowLoad> rows(20, {10 * kMillisecondNs});
+  rows.push_back({.round_ns = kSecondNs, .is_pressing = true});
+  spend(rows, 10 * kSecondNs);
+  CHECK(rows.back().rounds >= 8);
+}
+
+TEST_CASE("only a stall that stolen time explains counts as robbed") {
+  const Scratch root;
+  const auto steal = [&](int ticks) {
+    root.write("proc/stat", "cpu0 1 0 1 1 0 0 0 " + std::to_string(ticks) + " 0 0\n");
+  };
+  steal(0);
+  StealWatch watch({0}, root.path());
+  CHECK_FALSE(watch.was_robbed(1e6, 101e6));
+  steal(10);
+  CHECK_FALSE(watch.was_robbed(1e6, 3e6));
+  CHECK(watch.was_robbed(1e6, 101e6));
+  CHECK_FALSE(watch.was_robbed(1e6, 101e6));
 }
 
 TEST_CASE("a costly row gets the rounds it needs to be flagged while the budget affords them") {

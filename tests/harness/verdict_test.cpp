@@ -6,7 +6,10 @@
 
 #include "harness/rounds/batch_plan.hpp"
 #include "harness/rounds/row_state.hpp"
+#include "harness/rounds/shares.hpp"
 #include "harness/statistics/judgement.hpp"
+#include "harness/system/files.hpp"
+#include "operators/core/text.hpp"
 #include "tests/support/checks.hpp"
 
 namespace opdiff {
@@ -34,6 +37,7 @@ struct Machine {
   double tick_ns = 1;
   double failure_chance = 0;
   int turns = 6;
+  double first_slot = 0;  // how much slower the worker is that was started first
 };
 
 RoundSample simulate_round(const Machine& machine, Random& random) {
@@ -44,6 +48,7 @@ RoundSample simulate_round(const Machine& machine, Random& random) {
     level *= wild_factor(random, machine.process_noise);
     if (uniform(random) < machine.slow_process_chance) level *= 2;
   }
+  if (machine.first_slot > 0) level_ns.at(random() % 2) *= 1 + machine.first_slot;
   double speed = 1;
   for (const Side side : turn_order(machine.turns, random)) {
     double ns = level_ns[side] * (speed *= 1 + machine.drift) * (1 + 0.02 * uniform(random));
@@ -132,6 +137,92 @@ TEST_CASE("identical builds raise a false alarm in under 1% of reports whatever 
     }
     CHECK(alarms <= kReports / 100);
   }
+}
+
+// A report as a run makes it: a first look deals the shares, and verdicts pass them on.
+std::vector<RowState> simulate_report(const std::vector<std::function<RoundSample()>>& rows,
+                                      double threshold, int most_rounds) {
+  std::vector<RowState> states(rows.size());
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    RowState& state = states[row];
+    state.row.signature.outputs.emplace_back();
+    state.result.share = 1 / static_cast<double>(rows.size());
+    state.result.threshold = threshold;
+    for (SideResult& side : state.result.sides) side.status = Status::ok;
+    state.call_estimate_ns = observe(rows[row]()).value().call_ns;
+  }
+  deal_shares(states);
+  for (int round = 0; round < most_rounds; ++round) {
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      if (is_open(states[row])) add_round(states[row], rows[row]());
+    }
+    pass_on_shares(states);
+  }
+  return states;
+}
+
+// Two of the four rows really change, one each way, so that their shares are passed on.
+int false_alarms_in(int reports, const std::function<RoundSample()>& unchanged, Random& random) {
+  const auto changed_by = [&](double change) {
+    return [&random, change] { return simulate_round({.change = change, .turns = 1}, random); };
+  };
+  int alarms = 0;
+  for (int report = 0; report < reports; ++report) {
+    const auto states =
+        simulate_report({unchanged, unchanged, changed_by(2), changed_by(-0.2)}, 1e-6, 30);
+    alarms += has_proven_change(states[0].result) || has_proven_change(states[1].result) ? 1 : 0;
+  }
+  return alarms;
+}
+
+TEST_CASE("dealing and passing on the shares keeps false alarms under 1% on hard noise") {
+  for (const Machine& machine :
+       {Machine{.slow_process_chance = 0.33, .turns = 2}, Machine{.turns = 2, .first_slot = 0.6},
+        Machine{.process_noise = 0.1, .turns = 2}, Machine{.drift = 0.3, .turns = 2}}) {
+    Random random(16);
+    CHECK(false_alarms_in(
+              1500, [&] { return simulate_round(machine, random); }, random) <= 15);
+  }
+}
+
+TEST_CASE("dealing and passing on the shares keeps false alarms under 1% on recorded noise") {
+  const std::string text =
+      read_file(OPDIFF_SOURCE_DIR "/../shared/data/noise/same-build-rounds.csv");
+  if (text.empty()) return report_skip("the recorded noise is not at hand");
+  std::vector<double> log_ratios;
+  for (const std::string& line : split(text, '\n')) {
+    const std::vector<std::string> cells = split(line, ',');
+    for (std::size_t i = 1; i < cells.size(); ++i) {
+      if (const auto value = parse_real(cells[i])) log_ratios.push_back(*value);
+    }
+  }
+  REQUIRE(log_ratios.size() > 1000);
+  Random random(17);
+  const auto recorded = [&] {
+    const double ratio = std::exp(log_ratios[random() % log_ratios.size()]);
+    return RoundSample{{1, 1}, {{{1'000'000}, {std::llround(1e6 * ratio)}}}, "bn", {}, ""};
+  };
+  CHECK(false_alarms_in(1500, recorded, random) <= 15);
+}
+
+TEST_CASE("a row is flagged sooner if it looked greatly changed, or other rows were flagged") {
+  const auto rounds_to_flag = [](double first_change, double other_change) {
+    Random random(18);
+    const auto row_of = [&](double change) {
+      return [&random, change] { return simulate_round({change, 0, 0}, random); };
+    };
+    std::vector<std::function<RoundSample()>> rows(18, row_of(other_change));
+    rows[0] = row_of(first_change);
+    const std::vector<RowState> states = simulate_report(rows, kThreshold, 20);
+    double shares = 0;
+    for (const RowState& state : states) shares += state.result.share;
+    CHECK(shares == doctest::Approx(1));
+    CHECK(states[0].result.verdict == Verdict::slower);
+    return states[0].result.rounds;
+  };
+  CHECK(rounds_to_flag(2, 0) == 10);
+  CHECK(rounds_to_flag(0.2, 0) == 14);
+  CHECK(rounds_to_flag(0.2, 2) == 11);
 }
 
 TEST_CASE("choosing between typical and total times raises no false alarm") {
@@ -229,11 +320,16 @@ TEST_CASE("shares sum to one and favour costly rows") {
   CHECK(shares[2] == doctest::Approx(0.5 / 3 + 0.5 * 0.75));
 }
 
-TEST_CASE("a round's typical ratio leaves out each side's slower half, and its total does not") {
+TEST_CASE(
+    "a round's typical ratio is of neighbouring batches without the stalls, unlike its total") {
   const Observation round =
-      observe({{1, 2}, {{{100, 900, 100, 100}, {200, 280, 1000, 2120}}}, "", {}, ""}).value();
+      observe({{1, 2}, {{{100, 700, 300, 100}, {240, 200, 720, 2440}}}, "", {}, ""}).value();
   CHECK(std::exp(round.typical) == doctest::Approx(1.2));
   CHECK(std::exp(round.total) == doctest::Approx(1.5));
+}
+
+TEST_CASE("a row on which only 58% of the rounds agree is decided in the end") {
+  CHECK(log_evidence(580, 1000) > std::log(1 / kAlpha));
 }
 
 TEST_CASE("a median and its interval are the right order statistics") {

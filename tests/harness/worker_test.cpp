@@ -59,7 +59,7 @@ TEST_CASE("a worker has the traits that it declares, however slowly it starts") 
 }
 
 TEST_CASE("a paused worker is stopped and its thread is pinned") {
-  const Testbed testbed(prepare_builds({parse_build(scripted_build())}), {});
+  Testbed testbed(prepare_builds({parse_build(scripted_build())}), {});
   const auto worker = spawn_worker(testbed, kBase, 1);
   CHECK(worker->hello().text("mask") == std::to_string(own_resources().cpus.front()));
   worker->pause();
@@ -94,6 +94,30 @@ TEST_CASE("an input that was dropped comes back with the same values") {
   const std::vector<double> first = values_of("a");
   CHECK(values_of("b") != first);
   CHECK(values_of("a") == first);
+}
+
+TEST_CASE("unchecked rows take their inputs from one stock, and keep a call's inputs apart") {
+  Arena arena(1);
+  const auto offsets = [&](const std::string& text) {
+    const Row row = rows_of({{case_of(text)}}, 1, own_resources()).front();
+    const Program program = arena.unchecked_program_for(row);
+    return std::pair(program.tensors[0].offset, program.tensors[1].offset);
+  };
+  const auto first = offsets("dot:lhs=64x64,rhs=64x64");
+  CHECK(first.first != first.second);
+  CHECK(offsets("dot:lhs=8x64,rhs=64x9") == first);
+}
+
+TEST_CASE("a framework gets a steady heap, unless the user has set the allocator") {
+  Build build{};
+  build.needs_steady_heap = true;
+  const auto settings = [&] {
+    return std::ranges::count(worker_environment(build, {0}), "GLIBC_TUNABLES",
+                              &NamedTexts::value_type::first);
+  };
+  CHECK(settings() == 1);
+  build.spec.environment = {{"MALLOC_TOP_PAD_", "1"}};
+  CHECK(settings() == 0);
 }
 
 TEST_CASE("fills have their stated distributions") {

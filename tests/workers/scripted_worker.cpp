@@ -16,6 +16,8 @@
 //   SCRIPT_ONCE        a file whose creation uses the fault up
 //   SCRIPT_RIVAL       a file with the id of a process; a call fails while that one is not stopped
 //   SCRIPT_TRAITS      if set, the worker declares every trait
+//   SCRIPT_STARTS      a file that grows by a byte at each start; such a worker can fork
+//   SCRIPT_START_MS    how long the start takes
 //   SCRIPT_KERNEL, SCRIPT_PREPARE_MS, SCRIPT_MEGABYTES
 
 #include <fcntl.h>
@@ -190,6 +192,8 @@ class ScriptedCall : public Prepared {
 
 class ScriptedBackend : public ReferenceBackend {
  public:
+  bool can_fork() const override { return !setting("STARTS").empty(); }
+
   BuildIdentity identify() override {
     const bool declares = !setting("TRAITS").empty();
     return {
@@ -220,6 +224,8 @@ class ScriptedBackend : public ReferenceBackend {
 }  // namespace opdiff
 
 int main() {
+  std::ofstream(opdiff::setting("STARTS"), std::ios::app) << '.';
+  usleep(1000 * opdiff::parse_integer(opdiff::setting("START_MS")).value_or(0));
   opdiff::ScriptedBackend backend;
   return opdiff::serve(backend);
 }

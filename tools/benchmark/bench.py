@@ -5,7 +5,10 @@ import os
 import re
 import shutil
 import subprocess
+import tempfile
+import threading
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -40,6 +43,7 @@ class Bench:
     # What opdiff gives its own workers, so that the peers' threads are pinned too.
     pinning: dict[str, str]
     machine: str
+    opdiff: Path
 
     @property
     def library_copy(self) -> str:
@@ -49,28 +53,44 @@ class Bench:
         return self.folder / "build/tools/benchmark" / name
 
     def compare(
-        self, options: list[str], base: str = RELEASE, new: str = RELEASE, verb: str = "compare"
+        self,
+        options: list[str],
+        base: str = RELEASE,
+        new: str = RELEASE,
+        verb: str = "compare",
+        watch: Callable[["subprocess.Popen[str]"], None] = lambda _process: None,
     ) -> Json:
-        """The run's JSON, with the whole command's wall time added."""
-        start_s = time.monotonic()
-        report: Json = json.loads(opdiff(self.folder, [verb, base, new, *options]))
-        report["wall_s"] = time.monotonic() - start_s
+        """The run's JSON, with the whole command's wall time and that of its first finding."""
+        database = self.folder / "scratch.db"
+        database.unlink(missing_ok=True)
+        command = [str(self.opdiff), verb, base, new, *options, "--format=json", f"--db={database}"]
+        with tempfile.TemporaryFile("w+") as answer:
+            start_s = time.monotonic()
+            with subprocess.Popen(command, stdout=answer, stderr=subprocess.PIPE, text=True) as run:
+                threading.Thread(target=watch, args=(run,), daemon=True).start()
+                log = [(time.monotonic() - start_s, line) for line in run.stderr or []]
+            wall_s = time.monotonic() - start_s
+            if run.returncode not in ANSWERS:
+                raise SystemExit("opdiff failed:\n" + "".join(line for _, line in log))
+            answer.seek(0)
+            report: Json = json.load(answer)
         for side in ("base", "new"):
             del report[side]
-        return report
+        found_s = next((at_s for at_s, line in log if "found: " in line), None)
+        return report | {"wall_s": wall_s, "found_s": found_s}
 
 
-def opdiff(folder: Path, words: list[str]) -> str:
-    database = folder / "scratch.db"
-    database.unlink(missing_ok=True)
-    command: list[str | Path] = [folder / "prefix/bin/opdiff", *words]
-    return output_of([*command, "--format", "json", "--db", database], exit_codes=ANSWERS)
+def check(folder: Path, build: str, options: list[str]) -> Json:
+    command: list[str | Path] = [folder / "prefix/bin/opdiff", "check", build, *options]
+    (folder / "scratch.db").unlink(missing_ok=True)
+    run: Json = json.loads(output_of([*command, "--format=json", "--db", folder / "scratch.db"]))
+    return run
 
 
 def set_up(folder: Path) -> Bench:
     """Works on an installed copy of opdiff, so that the checkout may change meanwhile."""
     output_of(["cmake", "--install", ROOT / "build", "--prefix", folder / "prefix"])
-    run = json.loads(opdiff(folder, ["check", RELEASE, *QUICK_FORWARD]))
+    run = check(folder, RELEASE, QUICK_FORWARD)
     build = run["base"]
     bench = Bench(
         folder,
@@ -78,13 +98,14 @@ def set_up(folder: Path) -> Bench:
         next(Path(file) for file in build["file_hashes"] if re.search("/worker$", file)),
         {name: value for name, value in build["environment"].items() if name.startswith("OMP_")},
         f"{run['machine']['cpu']}, {build['threads']} threads, {build['details']['isa']}",
+        folder / "prefix/bin/opdiff",
     )
 
     prefix = Path(build["library"]).parents[1]
     copy = Path(bench.library_copy.removeprefix("onednn:"))
     if not copy.exists():
         shutil.copytree(prefix, copy, symlinks=True)
-    opdiff(folder, ["check", bench.library_copy, *QUICK_FORWARD])
+    check(folder, bench.library_copy, QUICK_FORWARD)
 
     options = [
         "-DOPDIFF_BUILD_BENCHMARK=ON",

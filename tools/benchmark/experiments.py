@@ -10,6 +10,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+import frameworks
+import many_rows
 from bench import QUICK_FORWARD, RELEASE, Bench, Json
 from peers import PEERS, google_benchmark_run
 
@@ -50,6 +52,10 @@ def five_percent(bench: Bench, _index: int) -> Json:
 
 def two_percent(bench: Bench, _index: int) -> Json:
     return bench.compare([*QUICK_FORWARD, "--inject", "2%", "--threshold", "1%"])
+
+
+def one_percent(bench: Bench, _index: int) -> Json:
+    return bench.compare([*QUICK_FORWARD, "--inject", "1%", "--threshold", "0.5%", "--budget=27s"])
 
 
 def side_by_side(bench: Bench, index: int) -> Json:
@@ -161,6 +167,16 @@ EXPERIMENTS = {
         Experiment(time_per_call, 270),
         Experiment(five_percent, 40),
         Experiment(two_percent, 12),
+        Experiment(one_percent, 3),
+        Experiment(many_rows.five_percent_beside_released, 10),
+        Experiment(many_rows.hundreds_of_rows, 2),
+        Experiment(many_rows.thousands_of_rows, 1),
+        Experiment(many_rows.two_jobs, 8),
+        Experiment(frameworks.torch_unchanged, 2),
+        Experiment(frameworks.torch_five_percent, 2),
+        Experiment(frameworks.torch_one_row, 2),
+        Experiment(frameworks.others_unchanged, len(frameworks.OTHERS)),
+        Experiment(frameworks.torch_false_alarms, 30),
         Experiment(extra_rows, 10),
         Experiment(faulty_gate, len(FAULTS)),
         Experiment(unchanged_gate, 20),

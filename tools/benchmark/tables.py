@@ -8,6 +8,7 @@ from statistics import fmean, median
 
 from matplotlib.figure import Figure
 
+import speed_lines
 from bench import Json
 from peers import OUR_FLOOR, PEERS, verdict_of
 
@@ -145,6 +146,46 @@ TARGETS: list[tuple[str, str, str, Callable[[list[Json]], str]]] = [
     ("worker_start", "Start of a native worker", "15 ms", worker_start),
     ("extra_rows", "A product with 5% more rows", "found", extra_rows),
     ("under_load", "Same-build reports beside a bursty load", "none false", under_load),
+    (
+        "torch_unchanged",
+        "PyTorch against itself: `same`",
+        "90% in 80 imports",
+        lambda reports: speed_lines.in_imports(reports, "same"),
+    ),
+    (
+        "torch_five_percent",
+        "PyTorch with +5%: `slower`",
+        "90% in 80 imports",
+        lambda reports: speed_lines.in_imports(reports, "slower"),
+    ),
+    ("torch_one_row", "One row of PyTorch 3 times slower", "24 imports", speed_lines.first_finding),
+    (
+        "others_unchanged",
+        "Other frameworks: `same`",
+        "80% in 80 imports",
+        speed_lines.each_in_imports,
+    ),
+    ("torch_false_alarms", "PyTorch reports with a false alarm", "at most 1%", alarms),
+    (
+        "hundreds_of_rows",
+        "450 small rows, beside 81b59ed",
+        "0.5 of its time",
+        speed_lines.beside_released,
+    ),
+    ("thousands_of_rows", "Ten times as many rows", "11 times, 500 MB", speed_lines.growth),
+    (
+        "five_percent_beside_released",
+        "+5% found in 95% of rows, beside 81b59ed",
+        "0.6 of its time",
+        speed_lines.found_beside_released,
+    ),
+    (
+        "one_percent",
+        "+1% found at threshold 0.5%",
+        "90% in 3 s a row",
+        lambda reports: share_within(reports, "slower", 3),
+    ),
+    ("two_jobs", "`--threads 1 --jobs 2`", "1.6 times as quick", speed_lines.two_jobs),
 ]
 
 

@@ -69,6 +69,7 @@ Settings settings_of(const TimingFlags& flags, const BuildFlags& build_flags,
   settings.timeout_ns = parse_option("--timeout", build_flags.timeout, parse_duration_ns)
                             .value_or(settings.timeout_ns);
   settings.threads = threads_of(build_flags.threads);
+  settings.jobs = count_option("--jobs", build_flags.jobs, 1).value_or(1);
   settings.seed = count_option("--seed", flags.seed, 0).value_or(std::random_device()());
   if (!builds.empty() &&
       std::ranges::all_of(builds, [](auto& build) { return build.backend == "cuda"; }))
@@ -168,6 +169,7 @@ Flags BuildFlags::flags() {
           {"--device", "DEVICE", &device, "Where the workers compute: cpu, cuda or cuda:N"},
           {"--timeout", "TIME", &timeout, "When one call counts as hung (60s)"},
           threads_flag(threads),
+          {"--jobs", "N", &jobs, "Pairs of workers to run at once, on cores of their own (1)"},
           config_flag(config)};
 }
 

@@ -36,7 +36,7 @@ Selection selection_of(const SelectionFlags& flags);
 
 struct BuildFlags {
   Texts environment;
-  MaybeText device, timeout, threads, config;
+  MaybeText device, timeout, threads, jobs, config;
   Sides<Texts> side_environment;
   Sides<MaybeText> side_device;
   bool merge_base = false;

@@ -21,8 +21,6 @@ BUILDS = [
     *("torch@2.9.1", "torch@2.14.1", "paddle@3.3.1", "tensorflow@2.21.0"),
 ]
 TARGET = 0.1
-# What the Python worker sets for itself, so that both are timed with one allocator.
-WORKERS_HEAP = [f"MALLOC_MMAP_THRESHOLD_={32 << 20}", f"MALLOC_TRIM_THRESHOLD_={1 << 30}"]
 
 
 def opdiff(folder: Path, *arguments: str) -> Any:
@@ -40,7 +38,9 @@ def write_own_worker(build: Any, folder: Path) -> None:
     command: list[str | Path] = [sys.executable]
     if "python" in build["details"]:
         pythons = (each / "bin/python" for each in library.parents)
-        command = ["env", *WORKERS_HEAP, next(each for each in pythons if each.exists())]
+        # Both are timed with the same settings of the allocator.
+        heap = f"GLIBC_TUNABLES={build['environment'].get('GLIBC_TUNABLES', '')}"
+        command = ["env", heap, next(each for each in pythons if each.exists())]
     command += ["-B", HERE / "own_worker.py", build["backend"], library, folder]
     (folder / "own").write_text(f"#!/bin/sh\nexec {shlex.join(map(str, command))}\n")
     (folder / "own").chmod(0o755)

@@ -9,6 +9,7 @@ namespace opdiff::onednn {
 
 class OnednnBackend : public Backend {
  public:
+  bool can_fork() const override { return true; }
   BuildIdentity identify() override;
   std::unique_ptr<Prepared> prepare(const Call& call) override;
   bool takes_any_tensors() const override { return true; }

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 VERSION = 1
-CHANNEL_FD, INPUTS_FD, OUTPUTS_FD = 3, 4, 5
+CHANNEL_FD, INPUTS_FD, OUTPUTS_FD, LIFELINE_FD = 3, 4, 5, 6
 
 Array = NDArray[Any]
 Shape = tuple[int, ...]

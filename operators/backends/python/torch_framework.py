@@ -1,5 +1,6 @@
 """The adapter that gives the worker each operator as PyTorch's own functions."""
 
+import contextlib
 import functools
 import os
 from typing import Any
@@ -9,6 +10,10 @@ from torch.nn import functional
 
 from framework import Framework, Function, Pool, Tensor, missing_gpu
 from protocol import BF16, Array, Shape
+
+# The first backward pass imports this, which takes a quarter as long as torch itself.
+with contextlib.suppress(ImportError):
+    import torch.fx.experimental.symbolic_shapes
 
 # The stream is held while calls are queued, to keep their launching out of the time.
 MOST_HELD_CALLS = 16

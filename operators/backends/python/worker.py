@@ -9,6 +9,7 @@ if sys.version_info < (3, 10):  # noqa: UP036
 # The folder of this file may be read-only, or shared between environments.
 sys.dont_write_bytecode = True
 
+import contextlib
 import gc
 import importlib
 import os
@@ -22,10 +23,9 @@ import numpy as np
 
 import protocol
 from call_list import Program
+from forking import serve_forks
 from framework import Framework
 from protocol import Message, UnsupportedError
-
-M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 
 # The frameworks have no exception for a type that an operator lacks. They say so in these words,
 # and name the type.
@@ -36,18 +36,6 @@ MISSING_KERNEL = re.compile(
 TYPE_NAMES = {"f64": "double|float64", "bf16": "bfloat16", "f16": "half|(?<!b)float16"}
 # TensorFlow raises UnimplementedError for each of its other limits but this one.
 GROUPED_GRADIENT = "Gradients for grouped convolutions are not supported on CPU"
-
-
-def settle_heap() -> None:
-    """glibc raises these limits as a process ages, and until then a call may fault its results in.
-
-    In a fresh process that would depend on which rows came before.
-    """
-    tunables = os.environ.get("GLIBC_TUNABLES", "")
-    if "malloc" in tunables or any(name.startswith("MALLOC_") for name in os.environ):
-        return
-    protocol.LIBC.mallopt(M_MMAP_THRESHOLD, 32 << 20)
-    protocol.LIBC.mallopt(M_TRIM_THRESHOLD, 1 << 30)
 
 
 def load_framework(name: str, device: str) -> Framework:
@@ -91,9 +79,7 @@ class Server:
         framework = self.framework = load_framework(self.name, self.device)
         details = framework.details | {"python": sys.version.split()[0]}
         warm_up(framework)
-        # A collection in the middle of a batch would be charged to one side.
         gc.freeze()
-        gc.disable()
         return Message(
             "hello",
             [
@@ -185,9 +171,15 @@ class Server:
 
 
 def main() -> None:
-    settle_heap()
+    # A collection in the middle of a batch would be charged to one side, and slows the import too.
+    gc.disable()
     server = Server(*sys.argv[1:3])
     with socket.socket(fileno=protocol.CHANNEL_FD) as channel, channel.makefile("rb") as lines:
+        if "OPDIFF_MAY_FORK" in os.environ:
+            # A forked worker meets the same error again, and reports it.
+            with contextlib.suppress(Exception):
+                importlib.import_module(f"{server.name}_framework")
+            serve_forks(channel)
         channel.sendall(server.reply_or_fault(server.greet))
         for request in map(protocol.decode, lines):
             if request.verb in ("tensor", "call"):

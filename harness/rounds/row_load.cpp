@@ -1,0 +1,54 @@
+#include "harness/rounds/row_load.hpp"
+
+#include <cmath>
+
+namespace opdiff {
+namespace {
+
+// Log ratio in units of the threshold; 0 before there is one.
+double apparent_change(const RowState& state) {
+  return std::log(state.result.ratio.value_or(1)) / std::log1p(state.result.threshold);
+}
+
+bool has_slow_start(const Testbed& testbed) {
+  return starts_slowly(testbed.builds.front()) || starts_slowly(testbed.builds.back());
+}
+
+}  // namespace
+
+double apparent_slowdown(const RowState& state) {
+  return std::log(worst_ratio(state.result)) / std::log1p(state.result.threshold);
+}
+
+BatchPlan plan_for(const Testbed& testbed, const RowState& state, std::size_t row_count) {
+  const ProvenBuild& base = testbed.builds.front();
+  const ProvenBuild& changed = testbed.builds.back();
+  const RowResult& result = state.result;
+  return plan_batches(
+      {.call_ns = {state.call_estimate_ns[kBase],
+                   state.call_estimate_ns.at(testbed.builds.size() - 1)},
+       .tick_ns = std::max(base.tick_ns, changed.tick_ns),
+       .threshold = result.threshold,
+       .cold = testbed.settings.cold,
+       .looks_changed = result.rounds >= 3 && std::abs(apparent_change(state)) >= 1,
+       .wanted_batches = batches_wanted(state.observations, result.threshold),
+       .start_ns = testbed.start_ns / static_cast<double>(row_count),
+       .overhead_ns = state.overhead_ns,
+       .starts_slowly = has_slow_start(testbed),
+       .copies_tensors = state.copies_tensors,
+       .allocates_results = base.traits.allocates_results || changed.traits.allocates_results});
+}
+
+RowLoad load_of(const Testbed& testbed, const RowState& state, std::size_t row_count) {
+  const RowResult& result = state.result;
+  const BatchPlan plan = plan_for(testbed, state, row_count);
+  return {.round_ns = state.overhead_ns + planned_ns(plan, state.call_estimate_ns),
+          .charged_ns = state.charged_ns,
+          .rounds = result.rounds,
+          .rounds_to_flag = testbed.builds.size() > 1 ? fewest_rounds_for_change(result.share)
+                                                      : fewest_rounds_for_same(),
+          .is_urgent = has_slow_start(testbed) &&
+                       result.ratio.value_or(1) > std::max(kGreatChange, 1 + result.threshold)};
+}
+
+}  // namespace opdiff

@@ -1,0 +1,80 @@
+"""Experiments on the frameworks. Their times are counted in imports, which set the pace."""
+
+import subprocess
+import time
+from pathlib import Path
+from statistics import median
+
+from bench import Bench, Json, check
+
+TORCH = "torch@2.14.1"
+OTHERS = ["tensorflow@2.21.0", "paddle@3.3.1", "mxnet@1.5.0"]
+MOST_IMPORTS = 80
+# A run's start and its accuracy check come on top of its budget.
+IMPORTS_BESIDE_BUDGET = 8
+# Python runs this file at its start. Of the suite `quick`, only one row calls `mm` forward on a
+# matrix of ten columns.
+THRICE = """import torch
+
+once = torch.matmul
+
+
+def thrice(a, b):
+    if a.shape[-1] == 10 and not a.requires_grad:
+        once(a, b), once(a, b)
+    return once(a, b)
+
+
+torch.matmul = thrice
+"""
+
+
+def import_s(bench: Bench, build: str) -> float:
+    """A plain import in the build's environment. For MXNet, it is the loading of its library."""
+    record = check(bench.folder, build, ["--case", "relu:data=1"])["base"]
+    library = Path(record["library"])
+    if "python" in record["details"]:
+        python = next(
+            each / "bin/python" for each in library.parents if (each / "bin/python").exists()
+        )
+        command = [str(python), "-c", f"import {record['backend']}"]
+    else:
+        command = ["env", f"LD_PRELOAD={library}", f"LD_LIBRARY_PATH={library.parent}", "true"]
+    times_s = []
+    for _ in range(5):
+        start_s = time.monotonic()
+        subprocess.run(command, check=True, capture_output=True)
+        times_s.append(time.monotonic() - start_s)
+    return median(times_s)
+
+
+def within_imports(bench: Bench, build: str, options: list[str], imports: int) -> Json:
+    one_s = import_s(bench, build)
+    budget = f"--budget={(imports - IMPORTS_BESIDE_BUDGET) * one_s:.1f}s"
+    report = bench.compare(["--suite", "quick", budget, *options], build, build)
+    return report | {"import_s": one_s, "build": build}
+
+
+def torch_unchanged(bench: Bench, _index: int) -> Json:
+    return within_imports(bench, TORCH, [], MOST_IMPORTS)
+
+
+def torch_five_percent(bench: Bench, _index: int) -> Json:
+    return within_imports(bench, TORCH, ["--inject", "5%"], MOST_IMPORTS)
+
+
+def torch_one_row(bench: Bench, _index: int) -> Json:
+    folder = bench.folder / "thrice"
+    folder.mkdir(exist_ok=True)
+    (folder / "sitecustomize.py").write_text(THRICE)
+    return within_imports(bench, TORCH, ["--new-env", f"PYTHONPATH={folder}"], 40)
+
+
+def others_unchanged(bench: Bench, index: int) -> Json:
+    return within_imports(bench, OTHERS[index % len(OTHERS)], [], MOST_IMPORTS)
+
+
+def torch_false_alarms(bench: Bench, _index: int) -> Json:
+    """Two rows at a threshold that no noise is within, so that neither is let off as `same`."""
+    cases = ["--case", "dot:lhs=256x256,rhs=256x256", "--threshold", "0.1%"]
+    return bench.compare([*cases, "--budget", "20s"], TORCH, TORCH)
