@@ -8,6 +8,7 @@
 #include <cstdio>
 #include <cstring>
 
+#include <sys/stat.h>
 #include "operators/sdk/protocol.hpp"
 
 namespace opdiff {
@@ -33,6 +34,18 @@ std::optional<Descriptors> await_request() {
   Descriptors received{};
   std::memcpy(received.data(), CMSG_DATA(CMSG_FIRSTHDR(&header)), sizeof received);
   return received;
+}
+
+// What a wrapper script has sent to a file, such as a library's verbose log, stays there.
+void take_places(const Descriptors& received) {
+  const auto replace = [](int descriptor, int place) {
+    struct stat status {};
+    if (fstat(place, &status) != 0 || !S_ISREG(status.st_mode)) dup2(descriptor, place);
+  };
+  for (std::size_t i = 0; i < received.size(); ++i) {
+    replace(received[i], kForkedFds[i]);
+    if (kForkedFds[i] == STDOUT_FILENO) replace(received[i], STDERR_FILENO);
+  }
 }
 
 // Like fork(), but the process in between ends, so that opdiff inherits the new one.
@@ -61,11 +74,9 @@ void serve_forks() {
   send_message(Message{"hello"}.add("protocol", kProtocolVersion).add("forks", 1));
   while (const std::optional<Descriptors> received = await_request()) {
     const pid_t pid = fork_orphan();
-    for (std::size_t i = 0; i < received->size(); ++i) {
-      if (pid == 0) dup2((*received)[i], kForkedFds[i]);
-      close((*received)[i]);
-    }
-    if (pid == 0) return void(dup2(STDOUT_FILENO, STDERR_FILENO));
+    if (pid == 0) take_places(*received);
+    for (const int descriptor : *received) close(descriptor);
+    if (pid == 0) return;
     send_message(pid > 0 ? Message{"forked"}.add("pid", pid)
                          : Message{"error"}.add("reason", "cannot fork a worker"));
   }

@@ -129,7 +129,9 @@ TEST_CASE("Paddle agrees with the reference on random cases") {
                     {"Pooling:*=channels_last*", "no channels-last Pooling in one dimension"},
                     {"BatchNorm:*", "where a channel has one element"}},
        // Paddle's pooling has f32 constants, such as an average's factor in backward.
-       .faults = {{"Pooling:*=f64*", 1e-7}}});
+       // It also takes no logit for more than 64 below the largest.
+       .faults = {{"Pooling:*=f64*", 1e-7},
+                  {"log_softmax|softmax_cross_entropy", 1, "with large magnitudes"}}});
 }
 
 TEST_CASE("an error in PyTorch fails its row, unless it says that the row's type is missing") {

@@ -21,7 +21,7 @@ TEST_CASE("each row of a build that forks has a first call, and a crash costs no
   const Comparison run =
       scratch.stored_run(with_rows(6) + Words{"--new-env", "SCRIPT_STARTS=starts", "--env",
                                               "SCRIPT_OP=sin", "--new-env", "SCRIPT_FAULT=crash"});
-  CHECK_CONTAINS(run.rows[0].sides[kNew].reason, "SIGSEGV");
+  CHECK_CONTAINS(run.rows[0].sides[kNew].reason, "Segmentation fault");
   for (const RowResult& row : std::span(run.rows).subspan(1)) {
     CHECK(row.verdict == Verdict::same);
     CHECK(figure_of(row.sides[kNew], kFirstCall));

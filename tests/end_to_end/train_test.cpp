@@ -104,7 +104,8 @@ TEST_CASE("TensorFlow trains like the reference") {
   if (can_have_release("tensorflow", "2.21.0")) check_against_reference("tensorflow@2.21.0");
 }
 TEST_CASE("Paddle trains like the reference") {
-  if (can_have_release("paddle", "3.3.1")) check_against_reference("paddle@3.3.1");
+  if (can_have_release("paddle", "3.3.1"))
+    check_against_reference("paddle@3.3.1", "softmax_cross_entropy");
 }
 
 }  // namespace

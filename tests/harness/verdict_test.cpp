@@ -218,11 +218,12 @@ TEST_CASE("a row is flagged sooner if it looked greatly changed, or other rows w
     for (const RowState& state : states) shares += state.result.share;
     CHECK(shares == doctest::Approx(1));
     CHECK(states[0].result.verdict == Verdict::slower);
-    return states[0].result.rounds;
+    return std::pair(states[0].result.rounds, fewest_rounds_for_change(states[0].result.share));
   };
-  CHECK(rounds_to_flag(2, 0) == 10);
-  CHECK(rounds_to_flag(0.2, 0) == 14);
-  CHECK(rounds_to_flag(0.2, 2) == 11);
+  // The second number is what the row would need on its own share.
+  CHECK(rounds_to_flag(2, 0) == std::pair(10, 10));
+  CHECK(rounds_to_flag(0.2, 0) == std::pair(14, 14));
+  CHECK(rounds_to_flag(0.2, 2) == std::pair(14, 15));
 }
 
 TEST_CASE("choosing between typical and total times raises no false alarm") {

@@ -12,6 +12,7 @@ OTHERS = ["tensorflow@2.21.0", "paddle@3.3.1", "mxnet@1.5.0"]
 MOST_IMPORTS = 80
 # A run's start and its accuracy check come on top of its budget.
 IMPORTS_BESIDE_BUDGET = 8
+IMPORTS_S: dict[str, float] = {}
 # Python runs this file at its start. Of the suite `quick`, only one row calls `mm` forward on a
 # matrix of ten columns.
 THRICE = """import torch
@@ -29,15 +30,21 @@ torch.matmul = thrice
 """
 
 
-def import_s(bench: Bench, build: str) -> float:
+def prefix_of(record: Json) -> Path:
+    return next(each for each in Path(record["library"]).parents if (each / "bin/python").exists())
+
+
+def record_of(bench: Bench, build: str) -> Json:
+    record: Json = check(bench.folder, build, ["--case", "relu:data=1"])["base"]
+    return record
+
+
+def time_import_s(bench: Bench, build: str) -> float:
     """A plain import in the build's environment. For MXNet, it is the loading of its library."""
-    record = check(bench.folder, build, ["--case", "relu:data=1"])["base"]
+    record = record_of(bench, build)
     library = Path(record["library"])
     if "python" in record["details"]:
-        python = next(
-            each / "bin/python" for each in library.parents if (each / "bin/python").exists()
-        )
-        command = [str(python), "-c", f"import {record['backend']}"]
+        command = [str(prefix_of(record) / "bin/python"), "-c", f"import {record['backend']}"]
     else:
         command = ["env", f"LD_PRELOAD={library}", f"LD_LIBRARY_PATH={library.parent}", "true"]
     times_s = []
@@ -48,8 +55,14 @@ def import_s(bench: Bench, build: str) -> float:
     return median(times_s)
 
 
+def import_s(bench: Bench, build: str) -> float:
+    if build not in IMPORTS_S:
+        IMPORTS_S[build] = time_import_s(bench, build)
+    return IMPORTS_S[build]
+
+
 def within_imports(bench: Bench, build: str, options: list[str], imports: int) -> Json:
-    one_s = import_s(bench, build)
+    one_s = time_import_s(bench, build)
     budget = f"--budget={(imports - IMPORTS_BESIDE_BUDGET) * one_s:.1f}s"
     report = bench.compare(["--suite", "quick", budget, *options], build, build)
     return report | {"import_s": one_s, "build": build}
@@ -67,7 +80,9 @@ def torch_one_row(bench: Bench, _index: int) -> Json:
     folder = bench.folder / "thrice"
     folder.mkdir(exist_ok=True)
     (folder / "sitecustomize.py").write_text(THRICE)
-    return within_imports(bench, TORCH, ["--new-env", f"PYTHONPATH={folder}"], 40)
+    # A build that is named as a release ignores PYTHONPATH.
+    build = f"torch:{prefix_of(record_of(bench, TORCH))}"
+    return within_imports(bench, build, ["--new-env", f"PYTHONPATH={folder}"], 30)
 
 
 def others_unchanged(bench: Bench, index: int) -> Json:
@@ -75,6 +90,9 @@ def others_unchanged(bench: Bench, index: int) -> Json:
 
 
 def torch_false_alarms(bench: Bench, _index: int) -> Json:
-    """Two rows at a threshold that no noise is within, so that neither is let off as `same`."""
+    """Two rows at a threshold that no noise is within, so that neither is let off as `same`.
+
+    The budget must allow well over the ten rounds that it takes to flag one.
+    """
     cases = ["--case", "dot:lhs=256x256,rhs=256x256", "--threshold", "0.1%"]
-    return bench.compare([*cases, "--budget", "20s"], TORCH, TORCH)
+    return bench.compare([*cases, f"--budget={20 * import_s(bench, TORCH):.0f}s"], TORCH, TORCH)
