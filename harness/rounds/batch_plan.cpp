@@ -33,8 +33,13 @@ constexpr double kHeapSettlingNs = 30 * kMillisecondNs;
 constexpr double kMostAfterSlowStartNs = 100 * kMillisecondNs;
 // A noisy row's calls may take this many times as long as its start and preparation. Beyond that,
 // further rounds gain nearly as much, and they also average out each process's own bias.
-constexpr double kMostCallsPerOverhead = 2;
-constexpr int kMostGrowthAtNoCost = 4;
+constexpr double kMostCallsPerOverhead = 0.5;
+constexpr double kMostCallsPerSlowStart = 2;
+// A costly row grows past that only under a low threshold, or once it has proved hard to decide.
+constexpr double kMostGrowth = 4;
+constexpr int kRoundsOfHardRow = 14;
+// With less, stray readings cost a row more rounds than the shorter turns save.
+constexpr double kLeastCare = 0.5;
 constexpr int kMostTurns = 400;
 // From here a call is timed in slices. Each costs both sides some tens of microseconds and a cache
 // refill; slices of over 2 ms cancel little of the noise in calls this short.
@@ -57,7 +62,7 @@ bool refills(const BatchNeeds& needs) {
 
 // A higher threshold than the tuned one needs less of everything.
 double care_for(const BatchNeeds& needs) {
-  return std::min(kTunedThreshold / needs.threshold, 1.0);
+  return std::clamp(kTunedThreshold / needs.threshold, kLeastCare, 1.0);
 }
 
 // `call_ns` is the time by which the side's calls are counted.
@@ -88,8 +93,13 @@ double turns_for(const BatchNeeds& needs, double usual, double turn_ns, int batc
   const double after_slow_start_ns =
       needs.starts_slowly ? care_for(needs) * std::min(needs.start_ns, kMostAfterSlowStartNs) : 0;
   const double least = std::max(usual, after_slow_start_ns / (2 * turn_ns));
-  const double affordable_ns = kMostCallsPerOverhead * (needs.start_ns + needs.overhead_ns);
-  const double most = std::max({least, kMostGrowthAtNoCost * usual, affordable_ns / (2 * turn_ns)});
+  const double affordable_ns =
+      (needs.starts_slowly ? kMostCallsPerSlowStart : kMostCallsPerOverhead) *
+      (needs.start_ns + needs.overhead_ns);
+  const double growth = needs.rounds >= kRoundsOfHardRow
+                            ? kMostGrowth
+                            : std::clamp(kTunedThreshold / needs.threshold, 1.0, kMostGrowth);
+  const double most = std::max({least, growth * usual, affordable_ns / (2 * turn_ns)});
   return std::min<double>(std::clamp(needs.wanted_batches / batches, least, most), kMostTurns);
 }
 

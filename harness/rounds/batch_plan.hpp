@@ -27,6 +27,7 @@ struct BatchNeeds {
   bool cold = false;
   bool looks_changed = false;
   double wanted_batches = 0;  // of a side, to bring the row's noise well under what must be told
+  int rounds = 0;             // so far
   double start_ns = 0;        // the row's part of starting the workers
   double overhead_ns = 0;     // of preparing it
   bool starts_slowly = false;

@@ -32,6 +32,7 @@ BatchPlan plan_for(const Testbed& testbed, const RowState& state, std::size_t ro
        .cold = testbed.settings.cold,
        .looks_changed = result.rounds >= 3 && std::abs(apparent_change(state)) >= 1,
        .wanted_batches = batches_wanted(state.observations, result.threshold),
+       .rounds = result.rounds,
        .start_ns = testbed.start_ns / static_cast<double>(row_count),
        .overhead_ns = state.overhead_ns,
        .starts_slowly = has_slow_start(testbed),

@@ -99,9 +99,20 @@ double mean(const std::vector<double>& values) {
   return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
 }
 
+double mean_of_faster_half(std::vector<double> times_ns) {
+  std::ranges::sort(times_ns);
+  times_ns.resize((times_ns.size() + 1) / 2);
+  return mean(times_ns);
+}
+
 // Batches of the same number ran next to each other, and so met the machine in the same mood. The
-// outer quarters of their ratios hold the stalls of either side.
-double typical_log_ratio(const std::vector<double>& base_ns, const std::vector<double>& new_ns) {
+// outer quarters of their ratios hold the stalls of either side. Of a few batches, that would drop
+// too few, unless they ran at once in slices.
+double typical_log_ratio(const std::vector<double>& base_ns, const std::vector<double>& new_ns,
+                         bool is_sliced) {
+  constexpr std::size_t kLeastPairedBatches = 8;
+  if (!is_sliced && base_ns.size() < kLeastPairedBatches)
+    return std::log(mean_of_faster_half(new_ns)) - std::log(mean_of_faster_half(base_ns));
   std::vector<double> ratios(std::min(base_ns.size(), new_ns.size()));
   for (std::size_t i = 0; i < ratios.size(); ++i)
     ratios[i] = std::log(new_ns[i]) - std::log(base_ns[i]);
@@ -118,7 +129,7 @@ std::optional<Observation> observe(const RoundSample& sample) {
   const std::vector<double> new_ns =
       times_per_call_ns(sample, sample.batches_ns[kNew].empty() ? kBase : kNew);
 
-  return Observation{typical_log_ratio(base_ns, new_ns),
+  return Observation{typical_log_ratio(base_ns, new_ns, sample.order.starts_with('s')),
                      std::log(mean(new_ns) / mean(base_ns)),
                      {median(base_ns), median(new_ns)},
                      static_cast<int>(base_ns.size())};
