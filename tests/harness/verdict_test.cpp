@@ -323,8 +323,11 @@ TEST_CASE("shares sum to one and favour costly rows") {
 
 TEST_CASE(
     "a round's typical ratio is of neighbouring batches without the stalls, unlike its total") {
-  const Observation round =
-      observe({{1, 2}, {{{100, 700, 300, 100}, {240, 200, 720, 2440}}}, "", {}, ""}).value();
+  RoundSample sample{{1, 2}, {{{100, 700, 300, 100}, {240, 200, 720, 2440}}}, "bnnbbnnb", {}, ""};
+  // So few turns are compared by their faster halves.
+  CHECK(std::exp(observe(sample).value().typical) == doctest::Approx(1.1));
+  sample.order = "ssss";
+  const Observation round = observe(sample).value();
   CHECK(std::exp(round.typical) == doctest::Approx(1.2));
   CHECK(std::exp(round.total) == doctest::Approx(1.5));
 }
