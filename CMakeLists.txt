@@ -129,9 +129,13 @@ foreach(backend blas mxnet)
   target_link_options(${backend}-worker PRIVATE -static-libstdc++ -static-libgcc)
 endforeach()
 
+add_executable(gbench-worker operators/backends/gbench/main.cpp)
+target_link_libraries(gbench-worker PRIVATE opdiff_sdk nlohmann_json::nlohmann_json)
+# It is never timed, and compiles three times as quickly so.
+target_compile_options(gbench-worker PRIVATE -O0)
 add_library(eviction MODULE operators/sdk/eviction.cpp)
 
-set(helpers reference-worker blas-worker mxnet-worker eviction)
+set(helpers reference-worker blas-worker mxnet-worker gbench-worker eviction)
 set_target_properties(${helpers} PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/opdiff
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/opdiff)

@@ -82,3 +82,9 @@ cublas-cu13:
   installer: wheel
   packages: ["nvidia-cublas=={version}"]
   versions: ["13.0.0"]
+
+# For python@..., where no Python on PATH has the wheels.
+cpython:
+  installer: conda
+  packages: ["python ={version}", "pip"]
+  versions: []

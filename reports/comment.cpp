@@ -11,6 +11,7 @@
 #include "reports/figures.hpp"
 #include "reports/findings.hpp"
 #include "reports/formats.hpp"
+#include "reports/panel.hpp"
 #include "reports/summary.hpp"
 #include "reports/wording.hpp"
 
@@ -227,6 +228,13 @@ std::string render_comment(const Comparison& comparison, const Conclusion& concl
 
   std::string text = fmt::format("### {} {}\n\n{}: {}. A negative change is slower.\n", mark, title,
                                  builds_text(run), counts);
+  if (const std::string packages = differing_packages(run); !packages.empty())
+    text += "\nPackages that differ: " + escaped(clipped(packages, kSectionBytes)) + ".\n";
+  if (const auto panel = model_panel(comparison, false)) {
+    Lines lines = split(panel_markdown(*panel), '\n');
+    for (std::string& line : lines) line += '\n';
+    text += "\n#" + as_many_as_fit(lines, 2 * kSectionBytes);
+  }
   for (const FindingSection& section : sections) text += section_text(run, section);
   for (const auto& [heading, lines] :
        {std::pair("Not timed", &others.untimed), std::pair("Worth a look", &others.alarming),

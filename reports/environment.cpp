@@ -39,6 +39,11 @@ std::vector<SideFact> build_facts(const RunRecord& run, bool with_files) {
                {"threads", std::to_string(build.threads)}});
     add_facts(facts, side, build.details);
     add_facts(facts, side, build.environment);
+    const NamedTexts& others = run.builds.at(run.builds.size() - 1 - index).packages;
+    for (const auto& package : build.packages) {
+      if (with_files || std::ranges::count(others, package) == 0)
+        add_facts(facts, side, {{"package " + package.first, package.second}});
+    }
     for (const auto& [path, hash] : build.file_hashes) {
       const std::string name = path.substr(path.rfind('/') + 1);
       add_facts(files, side,

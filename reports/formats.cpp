@@ -12,6 +12,7 @@ const std::vector<Format>& formats() {
       {"junit", {".xml"}, render_junit},
       {"gbench", {}, render_gbench, true},
       {"bencher", {}, render_bencher},
+      {"suite", {".yaml", ".yml"}, render_suite},
   };
   return all;
 }

@@ -25,6 +25,7 @@ std::string render_json(const Comparison& comparison, const ReportStyle& style);
 std::string render_junit(const Comparison& comparison, const ReportStyle& style);
 std::string render_gbench(const Comparison& comparison, const ReportStyle& style);
 std::string render_bencher(const Comparison& comparison, const ReportStyle& style);
+std::string render_suite(const Comparison& comparison, const ReportStyle& style);
 std::string render_html(const Comparison& comparison, const ReportStyle& style);
 
 // The Markdown of a gate or a night. It fits in a GitHub comment, whatever the run holds.

@@ -17,6 +17,8 @@ namespace opdiff {
 namespace {
 
 #include <page_files.inc>
+#include "harness/model/blame.hpp"
+#include "reports/panel.hpp"
 
 struct Answer {
   std::string occasion;
@@ -55,6 +57,13 @@ Answer answer_of(const Comparison& comparison) {
     answer.notices = conclusion->notices;
   } else if (!summary.worst.empty()) {
     answer.lines.insert(answer.lines.begin() + 1, "Worst: " + summary.worst.front());
+  }
+  if (const std::string packages = differing_packages(run); !packages.empty())
+    answer.lines.push_back("Packages that differ: " + packages);
+  if (const auto blame = blame_of(comparison);
+      blame && blame->whole != nullptr && !comparison.conclusion) {
+    answer.lines.insert(answer.lines.begin() + 1, "The rows: " + answer.headline);
+    answer.headline = model_headline(run, *blame->whole);
   }
   if (const auto& training = comparison.training) {
     const Divergence divergence = divergence_of(*training);

@@ -14,15 +14,17 @@ Json object_of(const NamedTexts& entries) {
 }
 
 Json build_json(const BuildRecord& build) {
-  return {{"name", build.name},
-          {"version", or_null(build.version)},
-          {"library", or_null(build.library)},
-          {"backend", build.backend},
-          {"device", build.device},
-          {"threads", build.threads},
-          {"environment", object_of(build.environment)},
-          {"details", object_of(build.details)},
-          {"file_hashes", object_of(build.file_hashes)}};
+  Json json = {{"name", build.name},
+               {"version", or_null(build.version)},
+               {"library", or_null(build.library)},
+               {"backend", build.backend},
+               {"device", build.device},
+               {"threads", build.threads},
+               {"environment", object_of(build.environment)},
+               {"details", object_of(build.details)},
+               {"file_hashes", object_of(build.file_hashes)}};
+  if (!build.packages.empty()) json["packages"] = object_of(build.packages);
+  return json;
 }
 
 // A side that makes no copies has one time for all three modes.
@@ -72,6 +74,8 @@ Json row_json(const RunRecord& run, const RowResult& row) {
   add_sides("_value", [](auto& side) { return or_null(side.value); });
   json["expected_value"] = or_null(row.expected_value);
   json["calls"] = or_null(row.calls);
+  if (row.role != ModelRole::plain) json["role"] = name_of(row.role);
+  if (is_part(row)) json["callers"] = row.callers;
   json["threads"] = row.threads;
   json["flops"] = row.flops;
   json["bytes"] = row.bytes;

@@ -65,10 +65,13 @@ std::string case_table(const Comparison& comparison, Footnotes& footnotes) {
   return text;
 }
 
+}  // namespace
+
 std::string panel_markdown(const Panel& panel) {
   std::string text = "### " + escaped(panel.title) + "\n\n";
   for (const std::string& line : panel.lines) text += "- " + escaped(line) + "\n";
   if (!panel.lines.empty()) text += "\n";
+  if (panel.table.size() < 2) return text;
   const std::string alignment = alignment_of(panel);
   for (const std::vector<Cell>& line : panel.table) {
     std::vector<std::string> cells(alignment.size());
@@ -82,8 +85,6 @@ std::string panel_markdown(const Panel& panel) {
   return text + "\n";
 }
 
-}  // namespace
-
 std::string render_markdown(const Comparison& comparison, const ReportStyle& style) {
   if (comparison.conclusion) return render_comment(comparison, *comparison.conclusion, style);
   const RunRecord& run = comparison.run;
@@ -96,6 +97,8 @@ std::string render_markdown(const Comparison& comparison, const ReportStyle& sty
   for (const std::string& warning : warnings_of(run)) {
     text += "> Warning: " + escaped(warning) + "\n\n";
   }
+  if (const std::string packages = differing_packages(run); !packages.empty())
+    text += "Packages that differ: " + escaped(packages) + ".\n\n";
   const std::vector<Panel> panels = panels_of(comparison, style.details);
   for (const Panel& panel : panels) text += panel_markdown(panel);
   if (!panels.empty()) text += "### All rows\n\n";

@@ -83,6 +83,7 @@ std::string alignment_of(const Panel& panel) {
 std::vector<Panel> panels_of(const Comparison& comparison, bool details) {
   if (comparison.training) return training_panels(comparison, *comparison.training, details);
   std::vector<Panel> panels = sweep_panels(comparison);
+  if (const auto model = model_panel(comparison, details)) panels.insert(panels.begin(), *model);
   if (comparison.step_log)
     panels.push_back(log_panel(comparison.run, *comparison.step_log, details));
   if (Panel values = values_panel(comparison);
@@ -106,7 +107,8 @@ Comparison without_rows_in_panels(const Comparison& comparison) {
   Comparison rest{comparison.run, {}};
   for (const RowResult& row : comparison.rows) {
     const bool is_plain = !deserves_a_look(row) && reason_of(comparison.run, row).empty();
-    if (!is_plain || (!comparison.training && !drawn.contains(&row))) rest.rows.push_back(row);
+    if (!is_plain || (!comparison.training && !drawn.contains(&row) && !is_part(row)))
+      rest.rows.push_back(row);
   }
   return rest;
 }

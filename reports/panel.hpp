@@ -38,6 +38,13 @@ std::string alignment_of(const Panel& panel);
 // With `details`, tables are not thinned.
 std::vector<Panel> panels_of(const Comparison& comparison, bool details);
 
+// The whole's verdict, then the operators by the time that they lost. A report opens with it.
+std::optional<Panel> model_panel(const Comparison& comparison, bool details);
+// "The model is 35% slower"
+std::string model_headline(const RunRecord& run, const RowResult& whole);
+
+std::string panel_markdown(const Panel& panel);
+
 std::vector<Panel> sweep_panels(const Comparison& comparison);
 std::vector<Panel> training_panels(const Comparison& comparison, const Training& training,
                                    bool details);

@@ -1,5 +1,6 @@
 #include "reports/json_values.hpp"
 
+#include "harness/model/blame.hpp"
 #include "harness/model/sweeps.hpp"
 #include "operators/core/enum_names.hpp"
 
@@ -120,6 +121,16 @@ void add_panel_fields(Json& json, const Comparison& comparison) {
                                             {"weighted_rows", estimate.weighted_rows},
                                             {"timed_rows", estimate.timed_rows.size()}},
                                            estimate.total));
+  }
+  if (const auto blame = blame_of(comparison)) {
+    json["model"] = {{"coverage", or_null(blame->coverage)}, {"blame", Json::array()}};
+    for (const BlamedOperator& blamed : blame->operators) {
+      const auto& [base_ns, new_ns] = blamed.times_ns;
+      json["model"]["blame"].push_back(
+          {{"op", blamed.op},
+           {"base_ns", base_ns},
+           {"new_ns", comparison.run.builds.size() > 1 ? Json(new_ns) : Json()}});
+    }
   }
   json["log"] = comparison.step_log ? log_json(*comparison.step_log) : Json();
   json["training"] = comparison.training ? training_json(*comparison.training) : Json();

@@ -63,6 +63,7 @@ std::string row_section(const RunRecord& run, const RowResult& row) {
           format_error(row.tolerance) + ".\n";
   if (!row.agreements.empty())
     text += "- The two agree: " + escaped(describe_agreements(row)) + ".\n";
+  if (!row.callers.empty()) text += "- The model calls it in " + escaped(row.callers) + ".\n";
   for (const std::string& remark : remarks_on(run, row)) text += "- " + escaped(remark) + "\n";
   return text;
 }
@@ -73,10 +74,9 @@ std::string render_issue(const Comparison& comparison, const std::string& benchd
                          const NamedTexts& attachments) {
   const RunRecord& run = comparison.run;
   const RowResult& worst = *std::ranges::min_element(comparison.rows, is_worse);
-  std::string text =
-      "# " + escaped(issue_title(run, worst)) + "\n\n## Measurements\n\n" +
-      escaped(conditions_line(run)) +
-      ". Errors are relative to an f64 reference, unless a row says that it has none.";
+  std::string text = "# " + escaped(issue_title(run, worst)) + "\n\n## Measurements\n\n" +
+                     escaped(conditions_line(run)) +
+                     (worst.lacks_reference ? "." : ". Errors are relative to an f64 reference.");
   if (run.builds.size() > 1) {
     text +=
         " Each round is a fresh pair of processes that take turns on the same CPUs and inputs. A "
@@ -89,6 +89,12 @@ std::string render_issue(const Comparison& comparison, const std::string& benchd
   for (const std::string& warning : warnings_of(run)) text += "\n> " + escaped(warning) + "\n";
 
   text += "\n## To reproduce\n\n" + command_block({rerun_command(comparison)});
+  if (!worst.reproducer.empty()) {
+    text += "\nOr without opdiff, run `" + reproducer_name(worst) + "` in each environment:\n\n";
+    for (const std::string& line :
+         split(trim(clipped(render_reproducer(run, worst), 10'000)), '\n'))
+      text += "    " + printable_lines(line) + "\n";
+  }
   if (!benchdnn.empty()) text += "\nOr with each build's benchdnn:\n\n";
   for (const std::string& line : split(trim(benchdnn), '\n')) text += command_block({line});
 
@@ -111,6 +117,41 @@ std::string render_environment(const RunRecord& run, Side side) {
   std::string text = render_grid(grid, "ll") + "\nLoaded files, by their XXH3-128:\n";
   for (const auto& [path, hash] : build.file_hashes)
     text += printable(hash) + "  " + printable(path) + "\n";
+  return text;
+}
+
+std::string reproducer_name(const RowResult& row) {
+  return row.pass == Pass::forward ? "repro.py" : "repro-backward.py";
+}
+
+std::string render_reproducer(const RunRecord& run, const RowResult& row) {
+  std::string text = "# " + printable(issue_title(run, row)) +
+                     "\n# Run this file in each environment. opdiff measured:\n";
+  for (std::size_t side = 0; side < run.builds.size(); ++side) {
+    const std::optional<double>& call_ns = row.sides.at(side).call_ns;
+    text += fmt::format("#   {}: {}\n", printable(build_label(run, side)),
+                        call_ns ? format_time(*call_ns) : "no time");
+  }
+  if (is_part(row))
+    text += "# Those times are from within the model, where the caches are colder.\n";
+  text += fmt::format("import os, timeit\nos.environ.setdefault('OMP_NUM_THREADS', '{}')\n\n",
+                      row.threads);
+  // A case that makes its own tensors needs none of the user's files.
+  const bool is_case = row.role == ModelRole::call || row.op.starts_with("aten.");
+  return text + (is_case ? "" : run.preamble) + row.reproducer + R"(
+call()
+timer = timeit.Timer(call)
+number, _ = timer.autorange()
+times = sorted(timer.repeat(repeat=7, number=number))
+print(f"{1e6 * times[3] / number:.3f} us a call, the median of 7 runs of {number} calls")
+)";
+}
+
+std::string render_requirements(const NamedTexts& packages) {
+  std::string text;
+  for (const auto& [name, version] : packages)
+    text +=
+        printable(name == "python" ? "# Python " + version : join({name, version}, "==")) + "\n";
   return text;
 }
 

@@ -14,6 +14,11 @@ std::string render_issue(const Comparison& comparison, const std::string& benchd
 std::string render_environment(const RunRecord& run, Side side);
 std::string rerun_command(const Comparison& comparison);
 
+// A Python file that times the row with no opdiff. The row must have a reproducer.
+std::string reproducer_name(const RowResult& row);
+std::string render_reproducer(const RunRecord& run, const RowResult& row);
+std::string render_requirements(const NamedTexts& packages);
+
 constexpr const char* kSamplesHeading = "pass,round,side,batch,calls,batch_ns,failure\n";
 std::string sample_lines(Pass pass, int round, const RoundSample& sample);
 

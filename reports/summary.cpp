@@ -4,6 +4,8 @@
 #include <cmath>
 #include <map>
 
+#include <tuple>
+#include "harness/model/blame.hpp"
 #include "harness/model/shell.hpp"
 #include "harness/model/units.hpp"
 #include "operators/core/enum_names.hpp"
@@ -61,7 +63,7 @@ void add_geometric_means(const Comparison& comparison, Summary& summary) {
   std::map<std::string, std::vector<double>> log_ratios;
   std::vector<double> all;
   for (const RowResult& row : comparison.rows) {
-    if (!row.ratio) continue;
+    if (!row.ratio || row.role != ModelRole::plain) continue;
     if (!log_ratios.contains(row.op)) summary.operator_ratios.emplace_back(row.op, 1);
     log_ratios[row.op].push_back(std::log(*row.ratio));
     all.push_back(std::log(*row.ratio));
@@ -100,7 +102,12 @@ std::vector<CaseRows> group_by_case(const Comparison& comparison) {
 bool is_worse(const RowResult& left, const RowResult& right) {
   if (left.verdict != right.verdict) return left.verdict < right.verdict;
   if (left.verdict >= Verdict::same) return deserves_a_look(left) && !deserves_a_look(right);
-  return left.ratio.value_or(1) > right.ratio.value_or(1);
+  // A model's rows come first: its whole, and then its parts by the time that they lost.
+  const auto rank = [](const RowResult& row) {
+    return std::tuple(row.role == ModelRole::model, is_part(row),
+                      is_part(row) ? lost_ns(time_in_model_ns(row)) : row.ratio.value_or(1));
+  };
+  return rank(left) > rank(right);
 }
 
 std::vector<const RowResult*> worst_first(const Comparison& comparison) {

@@ -4,6 +4,8 @@
 #include <cctype>
 #include <cmath>
 
+#include <span>
+#include "harness/model/blame.hpp"
 #include "harness/model/units.hpp"
 #include "operators/core/enum_names.hpp"
 #include "reports/figures.hpp"
@@ -121,6 +123,8 @@ std::string heading(const RunRecord& run, const ReportStyle& style) {
   if (run.builds.size() > 1) title += " -> " + build_label(run, kNew);
   std::string text = render_grid({{{title, Ink::bold}}}, "l", style.colour) +
                      paragraph("", fmt::format("run {}: {}", run.id, conditions_line(run)));
+  if (const std::string packages = differing_packages(run); !packages.empty())
+    text += paragraph("packages that differ: ", packages);
   for (std::size_t side = 0; style.details && side < run.builds.size(); ++side) {
     const BuildRecord& build = run.builds[side];
     std::vector<std::string> parts = {build.library.empty() ? build.backend : build.library};
@@ -235,10 +239,12 @@ std::string panel_text(const Panel& panel, const ReportStyle& style) {
 }  // namespace
 
 std::string render_table(const Comparison& comparison, const ReportStyle& style) {
-  std::string text =
-      heading(comparison.run, style) + "\n" +
-      rows_text(style.details ? comparison : without_rows_in_panels(comparison), style);
-  for (const Panel& panel : panels_of(comparison, style.details)) text += panel_text(panel, style);
+  std::string text = heading(comparison.run, style) + "\n";
+  const std::vector<Panel> panels = panels_of(comparison, style.details);
+  const std::size_t leading = blame_of(comparison) ? 1 : 0;
+  for (const Panel& panel : std::span(panels).first(leading)) text += panel_text(panel, style);
+  text += rows_text(style.details ? comparison : without_rows_in_panels(comparison), style);
+  for (const Panel& panel : std::span(panels).subspan(leading)) text += panel_text(panel, style);
   text += closing(comparison);
   return comparison.conclusion ? text + conclusion_text(comparison, *comparison.conclusion, style)
                                : text;

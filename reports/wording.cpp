@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include <map>
 #include "harness/model/sweeps.hpp"
 #include "harness/model/units.hpp"
 #include "operators/core/enum_names.hpp"
@@ -76,7 +77,7 @@ std::string row_name(const std::string& case_text, Pass pass) {
 std::vector<std::string> remarks_on(const RunRecord& run, const RowResult& row) {
   std::vector<std::string> texts = {reason_of(run, row)};
   for (const Note& note : row.notes) texts.push_back(note.text);
-  if (run.builds.size() > 1 && row.threshold != run.threshold)
+  if (run.builds.size() > 1 && row.threshold != run.threshold && !only_caller(row))
     texts.push_back("its threshold is " + format_percentage(row.threshold));
   std::erase(texts, "");
   return texts;
@@ -109,6 +110,21 @@ std::string build_label(const RunRecord& run, std::size_t side) {
     }
   }
   return traits.empty() ? build.name : build.name + " (" + join(traits, ", ") + ")";
+}
+
+std::string differing_packages(const RunRecord& run) {
+  std::map<std::string, Sides<std::string>> versions;
+  for (std::size_t side = 0; run.builds.size() > 1 && side < kSides.size(); ++side) {
+    for (const auto& [name, version] : run.builds[side].packages)
+      versions.try_emplace(name, Sides<std::string>{"none", "none"}).first->second.at(side) =
+          version;
+  }
+  std::vector<std::string> parts;
+  for (const auto& [name, both] : versions) {
+    if (both[kBase] != both[kNew])
+      parts.push_back(fmt::format("{} {} -> {}", name, both[kBase], both[kNew]));
+  }
+  return join(parts, ", ");
 }
 
 std::string conditions_line(const RunRecord& run) {

@@ -48,6 +48,9 @@ std::string clipped(const std::string& text, std::size_t most_bytes);
 // The name, with the version, device and variables where they tell the sides apart.
 std::string build_label(const RunRecord& run, std::size_t side);
 
+// "numpy 1.24.4 -> 1.25.0, six none -> 1.17". It is empty if no package differs.
+std::string differing_packages(const RunRecord& run);
+
 // "AMD EPYC, 2 threads, threshold 3%"
 std::string conditions_line(const RunRecord& run);
 

@@ -63,9 +63,15 @@ add_placed_worker(moved-worker 32 2)
 add_placed_worker(edited-worker 32 3)
 
 add_dependencies(opdiff-tests released-worker)
+find_package(benchmark QUIET)
+if(benchmark_FOUND)
+  add_executable(gbench-program workers/gbench_program.cpp)
+  target_link_libraries(gbench-program PRIVATE benchmark::benchmark)
+  add_dependencies(opdiff-tests gbench-program)
+endif()
 add_library(full-disk MODULE workers/full_disk.cpp)
 target_link_libraries(full-disk PRIVATE ${CMAKE_DL_LIBS})
-foreach(script docs faults packages skips)
+foreach(script docs faults packages scripts skips)
   add_test(NAME "scripts/test_${script}.py"
     COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/scripts/test_${script}.py)
   set_tests_properties("scripts/test_${script}.py" PROPERTIES

@@ -153,7 +153,7 @@ Accuracy assess(const Row& row, const Expectation& expectation, const TensorValu
 void require_memory(const std::vector<Row>& rows, const Resources& resources) {
   const auto available_bytes = static_cast<double>(resources.available_bytes);
   for (const Row& row : rows) {
-    if (memory_needed_bytes(row) <= available_bytes) continue;
+    if (has_own_tensors(row.signature) || memory_needed_bytes(row) <= available_bytes) continue;
     throw InputError(fmt::format(
         "{} {} needs about {} of memory, and {} is available; shrink the case or leave it out",
         row.case_text, name_of(row.signature.pass), format_bytes(memory_needed_bytes(row)),

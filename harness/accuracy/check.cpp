@@ -7,6 +7,7 @@
 #include "harness/accuracy/first_call.hpp"
 #include "harness/accuracy/hard_values.hpp"
 #include "harness/accuracy/outputs.hpp"
+#include "harness/accuracy/own_results.hpp"
 #include "harness/statistics/sign_test.hpp"
 
 namespace opdiff {
@@ -60,6 +61,7 @@ struct Evidence {
   Expectation expectation;
   TensorValues base_outputs;
   HardTrials hard_trials;
+  OwnEvidence own;
 };
 
 // An output that should be all zeros holds only rounding errors, which have no digits in common.
@@ -110,6 +112,21 @@ void time_each_mode(Worker& worker, double first_ns, SideResult& result) {
   set_figure(result, {kEndToEndTime, Unit::ns, call_ns(Timing::end_to_end)});
 }
 
+void check_shared_tensors(Testbed& testbed, CheckedRow& state, const Program& program, Side side,
+                          Worker& worker, double first_ns, Evidence& evidence) {
+  const Row& row = state.row;
+  const SideResult& result = state.result.sides[side];
+  check_outputs(testbed, state, program, side, evidence.expectation);
+  if (result.value) state.result.value_type = row.signature.outputs.front().type;
+  if (result.value && row.reference != nullptr) {
+    if (const auto* expected = std::get_if<Expected>(&evidence.expectation.front()))
+      state.result.expected_value = expected->values[0];
+  }
+  if (testbed.builds.size() > 1) compare_outputs(testbed, program, side, evidence, state.result);
+  if (result.status == Status::ok && first_ns < kRepeatableCallNs)
+    check_second_call(testbed, state, program, side, worker, evidence.expectation);
+}
+
 void check_side(Testbed& testbed, CheckedRow& state, Side side, KeptWorker& kept,
                 Evidence& evidence) {
   const Row& row = state.row;
@@ -126,7 +143,8 @@ void check_side(Testbed& testbed, CheckedRow& state, Side side, KeptWorker& kept
   const FirstCall first = make_first_call(testbed, worker, row, program);
   result.kernel = first.kernel;
   state.copies_tensors = state.copies_tensors || first.copies_tensors;
-  if (is_fresh) result.figures = first.figures;
+  for (const Figure& figure : is_fresh ? first.figures : std::vector<Figure>())
+    set_figure(result, figure);
   if (worker.printed_bytes() > printed_before) {
     set_note(state.result, NoteKind::printed,
              "a worker prints while it runs this row, which takes time (is a verbose mode on?)");
@@ -134,15 +152,12 @@ void check_side(Testbed& testbed, CheckedRow& state, Side side, KeptWorker& kept
   worker.pause();
   testbed.profile.charge("first calls");
 
-  check_outputs(testbed, state, program, side, evidence.expectation);
-  if (result.value) state.result.value_type = row.signature.outputs.front().type;
-  if (result.value && row.reference != nullptr) {
-    if (const auto* expected = std::get_if<Expected>(&evidence.expectation.front()))
-      state.result.expected_value = expected->values[0];
+  if (has_own_tensors(row.signature)) {
+    gather_results(testbed, side, worker, evidence.own);
+    result.status = Status::ok;
+  } else {
+    check_shared_tensors(testbed, state, program, side, worker, first.call_ns, evidence);
   }
-  if (testbed.builds.size() > 1) compare_outputs(testbed, program, side, evidence, state.result);
-  if (result.status == Status::ok && first.call_ns < kRepeatableCallNs)
-    check_second_call(testbed, state, program, side, worker, evidence.expectation);
   testbed.profile.charge("checking accuracy");
   state.call_estimate_ns[side] = std::max(1.0, steady_estimate_ns(testbed, worker, first.call_ns));
   if (first.copies_tensors && testbed.settings.times_rows)
@@ -214,6 +229,8 @@ void check_sides(Testbed& testbed, CheckedRow& state, Sides<KeptWorker>& kept,
   note_shared_reference_kernel(testbed, state.result);
   if (!is_timeable(state.result)) {
     set_note(state.result, NoteKind::weak_check, "");
+  } else if (has_own_tensors(state.row.signature)) {
+    judge_own_results(testbed, state.row, evidence.own, state.result);
   } else if (state.row.reference == nullptr) {
     set_note(state.result, NoteKind::weak_check,
              "no reference: " + std::string(testbed.builds.size() == 1
@@ -222,11 +239,25 @@ void check_sides(Testbed& testbed, CheckedRow& state, Sides<KeptWorker>& kept,
   }
   if (testbed.builds.size() == kSides.size() && is_timeable(state.result)) {
     note_kernels(testbed, state.result);
-    if (!keeps_worker[kBase] && !keeps_worker[kNew])
+    // Confirming a figure of a model would load it ten times more.
+    if (!keeps_worker[kBase] && !keeps_worker[kNew] && role_of(state.row) == ModelRole::plain)
       confirm_growth(testbed, state.row, state.call_estimate_ns, state.result);
     testbed.profile.charge("first calls");
   }
   set_verdict(state.result, Verdict::unsure, testbed.builds.size());
+}
+
+// A model's results are checked whole. Its parts were run, and timed once, when they were listed.
+void take_part_from_listing(CheckedRow& state, std::size_t side_count) {
+  const Sides<double>& listed_ns = state.row.use.listed.value().call_ns;
+  for (const Side side : std::span(kSides).first(side_count)) {
+    state.result.sides[side].status = Status::ok;
+    state.call_estimate_ns[side] =
+        std::max(1.0, listed_ns[listed_ns[side] > 0 ? side : other(side)]);
+  }
+  if (const auto side = only_caller(state.result))
+    set_note(state.result, NoteKind::one_sided, "only " + name_of(*side) + " makes this call");
+  set_verdict(state.result, Verdict::unsure, side_count);
 }
 
 // A fault counts only in a fresh process, since an earlier row may have spoiled the shared one.
@@ -244,6 +275,7 @@ void check_in_shared_worker(Testbed& testbed, CheckedRow& state, Sides<KeptWorke
 
 void check_row(Testbed& testbed, CheckedRow& state, Sides<KeptWorker>& kept,
                std::size_t row_count) {
+  if (is_part(state.result)) return take_part_from_listing(state, testbed.builds.size());
   const auto is_dear = [&](const ProvenBuild& build) {
     return !build.forks && starts_slowly(build) &&
            build.start_ns * static_cast<double>(row_count) > kMostStartsNs;

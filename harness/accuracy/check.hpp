@@ -23,6 +23,11 @@ struct CheckedRow {
   bool was_checked_after_timing = false;
 };
 
+// What a worker's timed call is expected to take. For a model's part, that call is the model.
+inline Sides<double> timed_call_ns(const CheckedRow& state) {
+  return is_part(state.result) ? state.row.use.listed.value().model_ns : state.call_estimate_ns;
+}
+
 // check_row fills in the row's statuses. `row_count` is the size of the whole check. Where a fresh
 // worker for each row would take too long, one is `kept`, and only its first row gets the figures
 // of a first call.

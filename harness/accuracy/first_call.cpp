@@ -62,9 +62,15 @@ FirstCall make_first_call(const Testbed& testbed, Worker& worker, const Row& row
   const std::int64_t start_ns = now_ns();
   const Ready ready = worker.prepare(program);
   FirstCall first{ready.kernel, 0, static_cast<double>(now_ns() - start_ns), ready.copies_tensors};
-  first.call_ns = call_for_check_ns(testbed, worker, row, program);
-  first.figures.push_back({kFirstCall, Unit::ns, ready.prepare_ns + first.call_ns});
-  if (const std::optional<MemoryUse> after = worker.memory_use(); before && after) {
+  // A worker with tensors of its own has made the first call in preparing, and times the second.
+  const bool is_own = has_own_tensors(row.signature);
+  first.call_ns = is_own ? static_cast<double>(worker.time_batches_ns({}, 0).front())
+                         : call_for_check_ns(testbed, worker, row, program);
+  if (!is_own || ready.prepare_ns > 0)
+    first.figures.push_back(
+        {kFirstCall, Unit::ns, ready.prepare_ns + (is_own ? 0 : first.call_ns)});
+  if (const std::optional<MemoryUse> after = worker.memory_use();
+      before && after && !first.figures.empty()) {
     const auto peak_bytes = static_cast<double>(after->peak_private_bytes - before->private_bytes);
     first.figures.push_back({kPeakMemory, Unit::bytes, std::max(0.0, peak_bytes)});
   }

@@ -92,14 +92,17 @@ bool needs_a_closer_look(const RowResult& row) {
 }
 
 Bisection compare_ends(Search& search, Run run) {
-  if (run.states.front().row.case_text != run.states.back().row.case_text)
+  if (run.states.front().row.case_text != run.states.back().row.case_text &&
+      !lists_own_rows(search.spec))
     throw InputError("bisect follows one case; give one --case");
   const Comparison ends = measure_step(search, run, {.wants_more = needs_a_closer_look});
   const auto chosen = row_to_bisect(ends.rows);
   if (!chosen) {
     std::vector<std::string> verdicts;
     for (const RowResult& row : ends.rows)
-      verdicts.push_back(name_of(row.pass) + " is " + name_of(row.verdict));
+      if (verdicts.size() < 4 && !is_part(row))
+        verdicts.push_back((lists_own_rows(search.spec) ? row.case_text : name_of(row.pass)) +
+                           " is " + name_of(row.verdict));
     throw InputError(
         fmt::format("there is no proven change to look for: {} ('opdiff report {}'); check the "
                     "case, or try a lower "

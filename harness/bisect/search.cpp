@@ -3,6 +3,7 @@
 #include <cmath>
 #include <set>
 #include "harness/bisect/bisect.hpp"
+#include "harness/builds/python_builds.hpp"
 #include "harness/builds/releases.hpp"
 #include "operators/core/error.hpp"
 
@@ -23,15 +24,6 @@ std::optional<std::size_t> next_candidate(std::size_t good, std::size_t bad,
   return std::nullopt;
 }
 
-std::vector<std::int64_t> numbers_of(const std::string& version) {
-  std::vector<std::int64_t> numbers;
-  for (const std::string& part : split(version, '.'))
-    numbers.push_back(
-        parse_integer(part.substr(0, part.find_first_not_of("0123456789"))).value_or(0));
-  while (!numbers.empty() && numbers.back() == 0) numbers.pop_back();
-  return numbers;
-}
-
 [[noreturn]] void refuse_order(const BuildSpec& good, const BuildSpec& bad) {
   throw InputError(good.name + " does not come before " + bad.name +
                    "; give the older first, also to look for a speed-up");
@@ -42,11 +34,11 @@ std::vector<BuildSpec> releases_between(const BuildSpec& good, const BuildSpec& 
   if (!source)
     throw InputError("the catalogue has no line of " + good.backend +
                      " releases; use 'opdiff compare' on those you suspect");
-  if (numbers_of(good.version) >= numbers_of(bad.version)) refuse_order(good, bad);
+  if (version_numbers(good.version) >= version_numbers(bad.version)) refuse_order(good, bad);
   std::vector<BuildSpec> builds = {good};
   for (const std::string& version : source->versions) {
-    if (numbers_of(version) > numbers_of(good.version) &&
-        numbers_of(version) < numbers_of(bad.version))
+    if (version_numbers(version) > version_numbers(good.version) &&
+        version_numbers(version) < version_numbers(bad.version))
       builds.push_back(at_release(good, version));
   }
   builds.push_back(bad);
@@ -90,7 +82,8 @@ std::optional<std::pair<const RowResult*, FindingKind>> row_to_bisect(
     const std::vector<RowResult>& rows) {
   std::optional<std::pair<const RowResult*, FindingKind>> chosen;
   const auto size_of = [](const RowResult& row) {
-    return std::abs(std::log(row.ratio.value_or(1)));
+    // A model's whole is what its user waits for, and goes before any part.
+    return row.role == ModelRole::model ? HUGE_VAL : std::abs(std::log(row.ratio.value_or(1)));
   };
   for (const RowResult& row : rows) {
     if (!is_broken(row) && !has_proven_change(row)) continue;
@@ -121,6 +114,7 @@ bool is_past_half(const RowResult& row, double whole_ratio) {
 std::vector<BuildSpec> builds_between(const BuildSpec& good, const BuildSpec& bad) {
   if (good.git && bad.git && good.git->entry.name == bad.git->entry.name)
     return commits_from(good, bad);
+  if (auto builds = pypi_builds_between(good, bad); !builds.empty()) return builds;
   if (good.backend == bad.backend && !good.version.empty() && !bad.version.empty())
     return releases_between(good, bad);
   throw InputError(

@@ -2,7 +2,9 @@
 
 #include "harness/builds/cuda.hpp"
 #include "harness/builds/onednn.hpp"
+#include "harness/builds/pip.hpp"
 #include "harness/builds/places.hpp"
+#include "harness/builds/python_builds.hpp"
 #include "harness/builds/ready_workers.hpp"
 #include "harness/suites/yaml_file.hpp"
 #include "operators/core/error.hpp"
@@ -41,9 +43,34 @@ BackendEntry blas_entry(const std::string& name, const std::string& summary) {
 }
 
 BackendEntry framework_entry(const std::string& name, const std::string& summary) {
-  return {name,           summary,          every_form(name),
-          " @:",          locate_framework, [name] { return diagnose_framework(name); },
-          {"cpu", "cuda"}};
+  return {name,
+          summary,
+          every_form(name),
+          " @:",
+          locate_framework,
+          [name] { return diagnose_framework(name); },
+          {"cpu", "cuda"},
+          parse_version,
+          {},
+          request_python};
+}
+
+BackendEntry python_entry(const std::string& name, const std::string& summary,
+                          const std::string& forms) {
+  BackendEntry entry = framework_entry(name, summary);
+  entry.forms = forms;
+  entry.yields_its_name = true;
+  entry.read_version = name == "python" ? parse_pins : parse_package_version;
+  entry.diagnose = [] { return std::vector{diagnose_installer(Installer::venv)}; };
+  return entry;
+}
+
+std::function<Build()> locate_gbench(const BuildSpec& spec) {
+  if (!is_executable(spec.path))
+    throw InputError(spec.path.string() + " is not an executable file; name the program itself");
+  return [=] {
+    return Build{spec, libexec_directory() / "gbench-worker", spec.path, false, {spec.path}};
+  };
 }
 
 }  // namespace
@@ -71,6 +98,16 @@ const std::vector<BackendEntry>& backends() {
       framework_entry("torch", "PyTorch"),
       framework_entry("tensorflow", "TensorFlow, in eager mode"),
       framework_entry("paddle", "PaddlePaddle, in dynamic mode"),
+      python_entry("python", "A Python environment, for scripts and models",
+                   "python, python@PACKAGE=VERSION[,PACKAGE=VERSION] or python:PATH"),
+      python_entry("onnxruntime", "ONNX Runtime, for ONNX models", every_form("onnxruntime")),
+      {.name = "gbench",
+       .summary = "A Google Benchmark program",
+       .forms = "gbench:PATH",
+       .accepted_marks = ":",
+       .locate = locate_gbench,
+       .diagnose = needs_nothing,
+       .yields_its_name = true},
       {"reference", "opdiff's own f64 loops: exact, and slow", "reference", " ",
        [](const BuildSpec& spec) { return locate_executable(spec, reference_worker()); },
        diagnose_reference},

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "harness/builds/build.hpp"
+#include "harness/builds/python_environments.hpp"
 #include "harness/builds/releases.hpp"
 #include "harness/machine/conditions.hpp"
 
@@ -29,6 +30,10 @@ struct BackendEntry {
   std::function<std::string(const std::string&)> read_version = parse_version;
   // These name the backend's entries in the catalogue, if they differ from its own name.
   std::vector<std::string> release_names = {};
+  // A backend that runs in Python says here which environment, before `locate` is called.
+  std::function<PythonRequest(const BuildSpec&)> request_python = {};
+  // opdiff.yaml may give a build this backend's name, since it could before the backend was added.
+  bool yields_its_name = false;
 };
 
 const std::vector<BackendEntry>& backends();

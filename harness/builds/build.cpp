@@ -85,9 +85,16 @@ BuildSpec read_spec(const std::string& text, const std::vector<NamedBuild>& name
   return spec;
 }
 
-std::function<Build()> locate(BuildSpec spec) {
+// Builds a commit, and says what Python environment the build needs, if any.
+std::optional<PythonRequest> find_sources(BuildSpec& spec) {
+  const BackendEntry& backend = find_backend(spec.backend);
+  if (!backend.request_python &&
+      !(files_of(spec.workload).empty() && spec.workload.packages.empty()))
+    throw InputError(
+        "it has no Python, so it takes no --script, --model or --with; name a build such as "
+        "torch@2.14.1, python@numpy=2.2.6 or python:PATH");
   if (spec.git) set_path(spec, build_commit(spec.git->entry, spec.git->commit));
-  return find_backend(spec.backend).locate(spec);
+  return backend.request_python ? std::optional(backend.request_python(spec)) : std::nullopt;
 }
 
 template <typename Action>
@@ -140,12 +147,29 @@ void choose_device(BuildSpec& spec, const std::string& device) {
   spec.device = parts.size() == 2 ? kind + ":" + std::to_string(ordinal) : kind;
 }
 
-std::vector<Build> prepare_builds(const std::vector<BuildSpec>& specs) {
+std::vector<Path> files_of(const Workload& workload) {
+  std::vector<Path> files = workload.scripts;
+  if (!workload.model.empty()) files.push_back(workload.model);
+  return files;
+}
+
+std::vector<Build> prepare_builds(std::vector<BuildSpec> specs) {
   // Everything is found or installed first, so that a bad name does not wait for a compiler.
+  std::vector<PythonRequest> requests;
+  std::vector<BuildSpec*> requesting;
+  for (BuildSpec& spec : specs) {
+    if (const auto request = naming_build(spec.name, [&] { return find_sources(spec); })) {
+      requests.push_back(*request);
+      requesting.push_back(&spec);
+    }
+  }
+  const std::vector<Path> interpreters = provide_environments(requests);
+  for (std::size_t i = 0; i < requesting.size(); ++i) requesting[i]->python = interpreters[i];
   std::vector<std::function<Build()>> finishers;
   finishers.reserve(specs.size());
   for (const BuildSpec& spec : specs) {
-    finishers.push_back(naming_build(spec.name, [&] { return locate(spec); }));
+    finishers.push_back(
+        naming_build(spec.name, [&] { return find_backend(spec.backend).locate(spec); }));
   }
   std::vector<std::future<Build>> pending;
   for (std::size_t i = 0; i < specs.size(); ++i) {

@@ -7,8 +7,10 @@
 #include <string>
 #include <vector>
 
+#include <memory>
 #include "harness/builds/git.hpp"
 #include "harness/system/files.hpp"
+#include "harness/system/temporary_folder.hpp"
 #include "operators/core/params.hpp"
 
 namespace opdiff {
@@ -17,6 +19,17 @@ struct GitBuild {
   NamedBuild entry;
   Commit commit;
 };
+
+// The user's files that a Python build is to run, and what they need.
+struct Workload {
+  std::vector<Path> scripts = {};
+  Path model = {};
+  NamedTexts settings = {};                // of --set, for the model
+  std::vector<std::string> packages = {};  // of --with
+};
+
+// The scripts, then the model.
+std::vector<Path> files_of(const Workload& workload);
 
 // A build as the user named it: BACKEND, BACKEND@VERSION, BACKEND:PATH, or a name of opdiff.yaml.
 struct BuildSpec {
@@ -28,6 +41,8 @@ struct BuildSpec {
   NamedTexts environment;
   std::string device = "cpu";
   std::optional<GitBuild> git;  // it has no path until it is built
+  Workload workload = {};
+  Path python = {};  // the interpreter that runs it, once that has been found or installed
 };
 
 // Throws InputError for an unknown backend or a missing path.
@@ -60,9 +75,10 @@ struct Build {
   bool must_report_backend = false;
   // Its calls take their results from glibc's heap, whose state must not differ between processes.
   bool needs_steady_heap = false;
+  std::shared_ptr<TemporaryFolder> scratch = {};  // where its workers keep what they compile
 };
 
 // Installs and compiles what is not in the cache, for all of them at once. Throws InputError.
-std::vector<Build> prepare_builds(const std::vector<BuildSpec>& specs);
+std::vector<Build> prepare_builds(std::vector<BuildSpec> specs);
 
 }  // namespace opdiff

@@ -80,32 +80,6 @@ Build build_that_loads(const BuildSpec& spec, const std::string& worker, const P
           .worker_arguments = {library}};
 }
 
-std::string missing_package_remedy(const std::string& package) {
-  return "name a release as " + package + "@VERSION, or an environment as " + package + ":PATH";
-}
-
-Path interpreter_in(const Path& prefix) {
-  for (const Path& python : {prefix / "bin/python3", prefix / "bin/python", prefix / "python3"}) {
-    if (is_executable(python)) return python;
-  }
-  throw InputError("there is no bin/python in " + prefix.string() +
-                   "; name the folder of a Python environment");
-}
-
-Path find_interpreter(const BuildSpec& spec) {
-  if (!spec.version.empty()) {
-    return interpreter_in(
-        install_release(spec.backend + (spec.device == "cpu" ? "" : "-cuda"), spec.version));
-  }
-  // An environment's interpreter is a link, and belongs to the environment only under that name.
-  if (is_executable(spec.path)) return spec.typed_path;
-  if (!spec.path.empty()) return interpreter_in(spec.path);
-  const auto python = find_on_path("python3");
-  if (python && !python_package_folders(spec.backend).empty()) return *python;
-  throw InputError("the python3 on PATH has no " + spec.backend + "; " +
-                   missing_package_remedy(spec.backend));
-}
-
 }  // namespace
 
 std::function<Build()> locate_blas(const BuildSpec& spec) {
@@ -126,23 +100,6 @@ std::function<Build()> locate_mxnet(const BuildSpec& spec) {
   build.spec.environment.insert(build.spec.environment.begin(),
                                 {"MXNET_ENGINE_TYPE", "NaiveEngine"});
   return [build] { return build; };
-}
-
-std::function<Build()> locate_framework(const BuildSpec& spec) {
-  Build build{spec, find_interpreter(spec), {}};
-  build.needs_steady_heap = true;
-  // A release of ours must not pick up the user's packages, through PYTHONPATH or their home.
-  if (!spec.version.empty()) build.worker_arguments = {"-E", "-s"};
-  build.worker_arguments.insert(build.worker_arguments.end(),
-                                {data_directory() / "operators/backends/python/worker.py",
-                                 spec.backend, libexec_directory() / "libeviction.so"});
-  return [build] { return build; };
-}
-
-std::vector<Condition> diagnose_framework(const std::string& package) {
-  const std::vector<Path> folders = python_package_folders(package);
-  if (folders.empty()) return {{"system package", "not found", missing_package_remedy(package)}};
-  return {{"system package", folders.front()}};
 }
 
 }  // namespace opdiff

@@ -1,8 +1,7 @@
 #pragma once
 
 // Finds the builds whose workers come ready-made with opdiff. BLAS libraries and MXNet have a
-// stable C interface, so one worker loads any version. PyTorch, TensorFlow and PaddlePaddle are
-// driven by a script that runs in their own Python environment.
+// stable C interface, so one worker loads any version.
 
 #include <functional>
 
@@ -15,8 +14,5 @@ std::function<Build()> locate_blas(const BuildSpec& spec);
 std::vector<Condition> diagnose_blas(const std::string& backend);
 
 std::function<Build()> locate_mxnet(const BuildSpec& spec);
-
-std::function<Build()> locate_framework(const BuildSpec& spec);
-std::vector<Condition> diagnose_framework(const std::string& package);
 
 }  // namespace opdiff

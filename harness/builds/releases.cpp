@@ -127,6 +127,15 @@ std::string parse_version(const std::string& text) {
   return version;
 }
 
+std::vector<std::int64_t> version_numbers(const std::string& version) {
+  std::vector<std::int64_t> numbers;
+  for (const std::string& part : split(version, '.'))
+    numbers.push_back(
+        parse_integer(part.substr(0, part.find_first_not_of("0123456789"))).value_or(0));
+  while (!numbers.empty() && numbers.back() == 0) numbers.pop_back();
+  return numbers;
+}
+
 bool is_same_version(const std::string& left, const std::string& right) {
   return numbers_of(left) == numbers_of(right);
 }
@@ -158,20 +167,32 @@ Path install_release(const std::string& name, const std::string& version) {
     throw InputError("there is no " + installer.name + " to install it; " + installer.remedy +
                      ", or name an installed one as BACKEND:PATH");
   }
+  return fill_release_folder(name, version, [&](const Path& folder) {
+    const std::string release = name + " " + version;
+    log_info("installing " + release + " from " + origin_of(*source) + " (once)");
+    const auto show = tool_progress("installing " + release);
+    for (const InstallCommand& command : install_commands(*source, *program, version, folder)) {
+      const ToolResult result = run_tool({command}, show);
+      if (result.exit_code != 0)
+        throw InputError(why_install_failed(*source, release, version, result.output));
+    }
+    clear_progress();
+  });
+}
+
+Path fill_release_folder(const std::string& name, const std::string& version,
+                         const std::function<void(const Path&)>& fill) {
+  Path prefix = release_prefix(name, version);
+  if (is_installed(name, version)) return prefix;
   const Descriptor lock = lock_file(prefix.string() + ".lock");
   if (is_installed(name, version)) return prefix;
-
-  const std::string release = name + " " + version;
-  log_info("installing " + release + " from " + origin_of(*source) + " (once)");
   std::filesystem::remove_all(prefix);
-  const auto show = tool_progress("installing " + release);
-  for (const InstallCommand& command : install_commands(*source, *program, version, prefix)) {
-    const ToolResult result = run_tool({command}, show);
-    if (result.exit_code == 0) continue;
+  try {
+    fill(prefix);
+  } catch (const InputError&) {
     std::filesystem::remove_all(prefix);
-    throw InputError(why_install_failed(*source, release, version, result.output));
+    throw;
   }
-  clear_progress();
   write_file(prefix / kCompleteMark, "");
   return prefix;
 }

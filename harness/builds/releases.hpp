@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include <functional>
 #include "harness/machine/conditions.hpp"
 #include "harness/machine/processor.hpp"
 #include "harness/system/files.hpp"
@@ -38,10 +39,18 @@ std::string parse_version(const std::string& text);
 // 3.12, 3.12.0 and 3.12.0+cpu are the same release.
 bool is_same_version(const std::string& left, const std::string& right);
 
+// The numbers of a version, by which versions sort.
+std::vector<std::int64_t> version_numbers(const std::string& version);
+
 // Tells `doctor` where the installer is, or how to get it.
 Condition diagnose_installer(Installer installer);
 
 bool is_installed(const std::string& name, const std::string& version);
+
+// Returns the cache's folder for that name and version. Unless it is whole, `fill` makes it first,
+// while other processes wait.
+Path fill_release_folder(const std::string& name, const std::string& version,
+                         const std::function<void(const Path&)>& fill);
 
 // Installs the release unless it is cached, and returns its prefix. A version that the catalogue
 // lacks is tried too, since it may be newer than opdiff.

@@ -100,8 +100,9 @@ bool is_usable_name(const std::string& name) {
   return !name.empty() && name.size() <= 100 &&
          std::isalnum(static_cast<unsigned char>(name[0])) != 0 &&
          std::ranges::all_of(name, is_plain) && !equal_ignoring_case(name, "file") &&
-         std::none_of(backends().begin(), backends().end(),
-                      [&](auto& backend) { return equal_ignoring_case(backend.name, name); });
+         std::none_of(backends().begin(), backends().end(), [&](auto& backend) {
+           return !backend.yields_its_name && equal_ignoring_case(backend.name, name);
+         });
 }
 
 NamedBuild read_build(const Path& path, const YAML::Node& key, const YAML::Node& value) {

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "harness/bisect/bisect.hpp"
+#include "harness/builds/python_builds.hpp"
 #include "harness/builds/releases.hpp"
 #include "harness/model/shell.hpp"
 #include "harness/runs/run.hpp"
@@ -46,10 +47,14 @@ std::optional<BuildSpec> build_of_night(const BuildSpec& tonight, const SeriesNi
   if (tonight.git && details.has("git_commit"))
     return at_commit(tonight, resolve_revision(tonight.git->entry, details.text("git_commit")));
   const std::vector<std::string> parts = split(record.name, '@');  // a release is BACKEND@VERSION
-  if (tonight.version.empty() || !find_release_source(tonight.backend) || parts.size() != 2 ||
-      parts[0] != tonight.backend)
+  if (tonight.version.empty() || parts.size() != 2 || parts[0] != tonight.backend)
     return std::nullopt;
-  return at_release(tonight, parse_version(parts[1]));
+  if (find_release_source(tonight.backend)) return at_release(tonight, parse_version(parts[1]));
+  const BuildSpec earlier = at_release(tonight, parse_build(record.name).version);
+  const auto name = &NamedTexts::value_type::first;
+  const bool has_same_packages =
+      std::ranges::equal(pins_of(earlier), pins_of(tonight), {}, name, name);
+  return has_same_packages && !pins_of(tonight).empty() ? std::optional(earlier) : std::nullopt;
 }
 
 void add_leads(const RunSpec& tonight, const std::vector<SeriesNight>& earlier_nights,

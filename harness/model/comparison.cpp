@@ -23,6 +23,13 @@ void set_figure(SideResult& side, const Figure& figure) {
   (found == side.figures.end() ? side.figures.emplace_back() : *found) = figure;
 }
 
+std::optional<Side> only_caller(const RowResult& row) {
+  for (const Side side : kSides) {
+    if (is_part(row) && figure_of(row.sides[other(side)], kCalls) == 0.0) return side;
+  }
+  return std::nullopt;
+}
+
 bool is_timeable(const RowResult& row) {
   return !has_status(row, Status::failed) && !has_status(row, Status::unsupported);
 }
@@ -35,6 +42,8 @@ void set_verdict(RowResult& row, Verdict speed_verdict, std::size_t side_count) 
     row.verdict = Verdict::unsupported;
   } else if (side_count == 1) {
     row.verdict = !base ? Verdict::unsure : base == Status::ok ? Verdict::ok : Verdict::wrong;
+  } else if (only_caller(row)) {
+    row.verdict = Verdict::ok;
   } else {
     row.verdict = is_broken(row) ? Verdict::wrong : speed_verdict;
   }

@@ -69,13 +69,14 @@ enum class NoteKind {
   undecided,
   unpaired,
   foreign,
+  one_sided,
 };
 inline std::vector<std::string> names_of(NoteKind /*tag*/) {
   return {"weak_check",    "kernel_changed", "reference_kernel", "on_reference_kernel",
           "hard_values",   "code_moved",     "first_call_grew",  "memory_grew",
           "lost_digits",   "intermittent",   "two_modes",        "drifted",
           "failed_rounds", "disturbed",      "printed",          "undecided",
-          "unpaired",      "foreign"};
+          "unpaired",      "foreign",        "one_sided"};
 }
 
 struct Note {
@@ -106,6 +107,13 @@ struct Agreement {
   std::string output;
   std::optional<double> digits;  // of the worst element; none where they agree bit for bit
 };
+
+// What a row is to a model. A `call` and a `kernel` are its parts, and are timed in place as the
+// model runs. A call can also be made alone, as a case.
+enum class ModelRole { plain, model, call, kernel };
+inline std::vector<std::string> names_of(ModelRole /*tag*/) {
+  return {"plain", "model", "call", "kernel"};
+}
 
 struct RoundTimes {
   Sides<double> call_ns{};
@@ -144,7 +152,18 @@ struct RowResult {
   std::optional<double> calls;   // in one pass through the suite's model
   std::vector<SweepPlace> sweeps;
   std::vector<RoundTimes> round_times;  // loaded only for the reports that draw them
+  ModelRole role = ModelRole::plain;
+  std::string callers;     // of a model's part: its modules, or its nodes
+  std::string reproducer;  // Python that defines call(), after the run's preamble
 };
+
+inline bool is_part(const RowResult& row) {
+  return row.role == ModelRole::call || row.role == ModelRole::kernel;
+}
+
+// The side whose model makes this call, if the other's does not. Such a row has nothing to be
+// compared with, and its verdict is `ok`.
+std::optional<Side> only_caller(const RowResult& row);
 
 // Wrong, failed or unsupported in new, and not so in base.
 inline bool is_broken(const std::optional<Status>& base, const std::optional<Status>& changed) {
@@ -200,6 +219,7 @@ struct BuildRecord {
   NamedTexts environment;  // the variables that can change speed or results
   NamedTexts details;
   NamedTexts file_hashes;
+  NamedTexts packages = {};  // of a Python environment that ran a script or a model
 };
 
 struct MachineRecord {
@@ -255,6 +275,7 @@ struct RunRecord {
   MachineRecord machine;
   std::vector<BuildRecord> builds;  // base, then new if there is one
   std::optional<RunPlan> plan;
+  std::string preamble;  // Python that loads the user's files, for the rows' reproducers
 };
 
 struct Comparison {

@@ -24,6 +24,8 @@ struct Figure {
 constexpr const char* kFirstCall = "first call";
 constexpr const char* kPeakMemory = "peak memory";
 
+// How often a side makes a part's call in one pass through the model.
+constexpr const char* kCalls = "calls";
 // A side that copies its tensors has one figure for each --timing mode.
 constexpr const char* kKernelTime = "kernel time";
 constexpr const char* kCallTime = "call time";

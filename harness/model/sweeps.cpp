@@ -190,7 +190,7 @@ std::vector<std::pair<const SweepPoint*, const SweepPoint*>> crossings_of(const 
 std::vector<ModelEstimate> estimates_of(const Comparison& comparison) {
   std::map<std::string, std::vector<WeightedRow>> alternatives;
   for (const RowResult& row : comparison.rows) {
-    if (row.calls) alternatives[""].push_back({&row, *row.calls});
+    if (row.calls && !is_part(row)) alternatives[""].push_back({&row, *row.calls});
     for (const SweepPlace& place : row.sweeps) {
       if (place.variable.empty())
         alternatives[place.title].push_back({&row, place.calls.value_or(1)});

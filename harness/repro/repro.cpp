@@ -62,7 +62,7 @@ std::string find_case(const Comparison& comparison, const std::string& typed) {
   std::set<std::string> all;
   std::set<std::string> fitting;
   for (const RowResult& row : comparison.rows) {
-    if (row.case_text == wanted) return wanted;
+    if (row.case_text == typed || row.case_text == wanted) return row.case_text;
     all.insert(row.case_text);
     if (case_matches(wanted, row.case_text)) fitting.insert(row.case_text);
   }

@@ -52,6 +52,13 @@ constexpr double kVeryLongCallNs = 200 * kMillisecondNs;
 // no such care.
 constexpr double kLopsidedFactor = 8;
 
+// A model's calls take this part of the time of its start, once for the whole and once for the
+// parts.
+constexpr double kModelPartOfStart = 0.5;
+constexpr double kLeastModelCallsNs = 1.5 * kSecondNs;
+// A model's layers are short calls, which would each pay for the caches after a short slice.
+constexpr double kLeastModelSliceNs = 8 * kMillisecondNs;
+
 std::int64_t calls_to_fill(double duration_ns, double call_ns) {
   return static_cast<std::int64_t>(std::ceil(duration_ns / std::max(call_ns, 1.0)));
 }
@@ -134,6 +141,28 @@ BatchPlan plan_batches(const BatchNeeds& needs) {
       std::max(2.0, care_for(needs) * std::min<double>(kSideNs / turn_ns, kUsualTurns));
   plan.turns =
       2 * static_cast<int>(std::lround(turns_for(needs, usual, turn_ns, plan.batches) / 2));
+  return plan;
+}
+
+BatchPlan plan_model_batches(const BatchNeeds& needs) {
+  BatchPlan plan = plan_batches(needs);
+  const double quickest_ns = std::ranges::min(needs.call_ns);
+  if (plan.slice_ns > 0 && quickest_ns < 4 * kLeastModelSliceNs) {
+    plan.slice_ns = 0;
+    plan.batches = 2;
+    plan.turn_warmup = {1, 1};
+  } else if (plan.slice_ns > 0) {
+    plan.slice_ns = std::max(plan.slice_ns, kLeastModelSliceNs);
+  }
+  double turn_ns = 2 * kSwitchNs;
+  for (const Side side : kSides) {
+    plan.first_warmup[side] =
+        std::max<std::int64_t>(plan.first_warmup[side], quickest_ns < kSecondNs ? 1 : 0);
+    turn_ns += static_cast<double>(plan.turn_warmup[side] + plan.batches * plan.calls[side]) *
+               needs.call_ns[side];
+  }
+  const double calls_ns = std::max(kModelPartOfStart * needs.start_ns, kLeastModelCallsNs);
+  plan.turns = 2 * static_cast<int>(std::clamp(calls_ns / turn_ns / 2, 1.0, kMostTurns / 8.0));
   return plan;
 }
 

@@ -38,6 +38,9 @@ struct BatchNeeds {
 
 BatchPlan plan_batches(const BatchNeeds& needs);
 
+// A model's round serves all its rows, so no single row's noise sets its length.
+BatchPlan plan_model_batches(const BatchNeeds& needs);
+
 // The wall time of the plan's calls and turns.
 double planned_ns(const BatchPlan& plan, const Sides<double>& call_ns);
 

@@ -26,10 +26,10 @@ bool answers_in_slice(Worker& worker, double slice_ns) {
 
 // A turn that the hypervisor spoiled is taken again, but only once.
 template <typename Turn>
-auto unless_robbed(StealWatch& watch, double expected_ns, Turn take_turn) {
+auto unless_robbed(StealWatch& watch, bool retakes, double expected_ns, Turn take_turn) {
   const auto times_ns = take_turn();
   const double taken_ns = std::accumulate(times_ns.begin(), times_ns.end(), 0.0);
-  return watch.was_robbed(expected_ns, taken_ns) ? take_turn() : times_ns;
+  return retakes && watch.was_robbed(expected_ns, taken_ns) ? take_turn() : times_ns;
 }
 
 }  // namespace
@@ -66,14 +66,28 @@ Sides<std::int64_t> time_in_slices(const Sides<Worker*>& workers, Arena& arena,
 }
 
 RoundSample WorkerPair::time_row(CheckedRow& state, const BatchPlan& plan, bool checks) {
+  if (!is_part(state.result)) return time_program(state, plan, checks);
+  if (!parts_) {
+    parts_.emplace();
+    parts_->whole = time_program(state, plan, false);
+  }
+  return sample_of_part(*parts_, state.row.use.listed.value());
+}
+
+RoundSample WorkerPair::time_program(CheckedRow& state, const BatchPlan& plan, bool checks) {
   RoundSample sample;
   sample.calls = plan.calls;
+  const bool times_parts = is_part(state.result);
+  // A worker keeps its parts' times of every batch, and could not tell which one was dropped.
+  retakes_turns_ = !times_parts;
   try {
     if (!workers_[kBase]) start();
     Arena& arena = testbed_.arena;
     prepare_and_time(checks ? arena.program_for(state.row) : arena.unchecked_program_for(state.row),
-                     plan, state.call_estimate_ns, sample);
-    if (checks) check_results(state);
+                     plan, timed_call_ns(state), sample);
+    if (checks && !has_own_tensors(state.row.signature)) check_results(state);
+    for (const Side side : times_parts ? random_order() : std::vector<Side>())
+      parts_.value().batches_ns[side] = ask_for_parts(turn_to(side));
     release();
   } catch (const WorkerFault& fault) {
     sample.failed_side = active_;
@@ -145,7 +159,8 @@ void WorkerPair::take_turns(const BatchPlan& plan, const Sides<double>& call_est
     const auto take_turn = [&] {
       return turn_to(side).time_batches_ns(request, call_estimate_ns[side]);
     };
-    std::ranges::copy(unless_robbed(watch, expected_ns, take_turn), std::back_inserter(batches_ns));
+    std::ranges::copy(unless_robbed(watch, retakes_turns_, expected_ns, take_turn),
+                      std::back_inserter(batches_ns));
     sample.order.append(plan.batches, side == kBase ? 'b' : 'n');
   }
 }
@@ -163,7 +178,7 @@ void WorkerPair::take_slices(const BatchPlan& plan, const Sides<double>& call_es
   const double expected_ns = call_estimate_ns[kBase] * static_cast<double>(plan.calls[kBase]) +
                              call_estimate_ns[kNew] * static_cast<double>(plan.calls[kNew]);
   for (int turn = 0; turn < plan.turns; ++turn) {
-    const Sides<std::int64_t> times_ns = unless_robbed(watch, expected_ns, [&] {
+    const Sides<std::int64_t> times_ns = unless_robbed(watch, retakes_turns_, expected_ns, [&] {
       active_ = random_order().front();
       return time_in_slices({workers_[kBase].get(), workers_[kNew].get()}, testbed_.arena, batch,
                             active_);

@@ -9,6 +9,7 @@
 #include "harness/accuracy/check.hpp"
 #include "harness/model/round.hpp"
 #include "harness/rounds/batch_plan.hpp"
+#include "harness/rounds/model_rows.hpp"
 #include "harness/workers/testbed.hpp"
 #include "harness/workers/worker.hpp"
 
@@ -38,6 +39,7 @@ class WorkerPair {
 
   // Starts the workers if there are none. A fault ends up in the sample, and both are discarded,
   // so that the next row again meets two processes of the same age.
+  // All parts of a model get their samples from the passes that the first of them causes.
   // With `checks`, the results are checked again after the timed calls.
   RoundSample time_row(CheckedRow& state, const BatchPlan& plan, bool checks);
 
@@ -47,6 +49,7 @@ class WorkerPair {
   double take_check_ns() { return std::exchange(check_ns_, 0); }
 
  private:
+  RoundSample time_program(CheckedRow& state, const BatchPlan& plan, bool checks);
   void start();
   void discard();
   Worker& turn_to(Side side);
@@ -64,6 +67,8 @@ class WorkerPair {
   Testbed& testbed_;
   int threads_;
   Sides<std::unique_ptr<Worker>> workers_;
+  std::optional<PartsSample> parts_;  // from the first of a model's parts that was timed
+  bool retakes_turns_ = true;
   Side active_ = kBase;
   bool has_own_parents_ = false;
   double start_ns_ = 0;

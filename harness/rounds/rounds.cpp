@@ -41,6 +41,11 @@ bool needs_rounds(const RowState& state, const StopRule& rule) {
          (is_timeable(state.result) && rule.wants_more && rule.wants_more(state.result));
 }
 
+// A model's rows are timed together or not at all, so that its parts add up to its whole.
+bool goes_with_model(const RowState& state) {
+  return state.result.role != ModelRole::plain && is_timeable(state.result);
+}
+
 // No further round could change a gate's answer. A plain speed-up still gets the few rounds that it
 // lacks, rather than being shown as unsure.
 bool gate_is_decided(const std::vector<RowState>& states, const StopRule& rule) {
@@ -74,10 +79,22 @@ Round choose_round(Testbed& job, Progress& progress) {
     loads.push_back(can_wait(states[row], progress.rule) ? postponed(load) : load);
   }
   std::vector<std::size_t> chosen = rows_for_next_round(loads, job.start_ns, progress.left_ns());
+  for (std::size_t& index : chosen) index = open[index];
+  if (std::erase_if(chosen, [&](std::size_t row) { return goes_with_model(states[row]); }) > 0) {
+    std::vector<std::size_t> model;
+    double model_ns = job.start_ns;
+    for (std::size_t row = 0; row < states.size(); ++row) {
+      if (!goes_with_model(states[row])) continue;
+      model.push_back(row);
+      model_ns += load_of(job, states[row], open.size()).round_ns;
+    }
+    if (model_ns <= progress.left_ns() || states[model.front()].result.rounds == 0)
+      chosen.insert(chosen.end(), model.begin(), model.end());
+  }
   std::shuffle(chosen.begin(), chosen.end(), job.random);
   Round round{++progress.rounds_begun, open.size()};
-  for (const std::size_t i : chosen)
-    round.rows_by_threads[states[open[i]].row.threads].push_back(open[i]);
+  for (const std::size_t row : chosen)
+    round.rows_by_threads[states[row].row.threads].push_back(row);
   return round;
 }
 
@@ -133,7 +150,8 @@ void take_in(const Testbed& job, Progress& progress, std::size_t row, Turn& turn
     has_fault = true;
   }
   // Another job may have decided the row meanwhile.
-  if (!is_timeable(state.result) || (!has_fault && !needs_rounds(state, progress.rule))) return;
+  const bool is_wanted = has_fault || goes_with_model(state) || needs_rounds(state, progress.rule);
+  if (!is_timeable(state.result) || !is_wanted) return;
 
   add_round(state, sample, side_count);
   if (const auto side = sample.failed_side; side && sample.hung) {
@@ -141,7 +159,7 @@ void take_in(const Testbed& job, Progress& progress, std::size_t row, Turn& turn
     progress.refunded_ns += turn.elapsed_ns / jobs;
   } else if (!side) {
     state.overhead_ns =
-        std::max(0.0, turn.elapsed_ns - planned_ns(turn.plan, state.call_estimate_ns));
+        std::max(0.0, turn.elapsed_ns - planned_ns(turn.plan, timed_call_ns(state)));
   }
   state.charged_ns += charge_for(turn.elapsed_ns, state.result.rounds, apparent_slowdown(state));
   note_verdict(progress, state);
@@ -156,7 +174,9 @@ void time_rows_in_pair(Testbed& job, Progress& progress, const Round& round, int
     const RowState& state = progress.states[row];
     const bool is_affordable = state.result.rounds == 0 ||
                                load_of(job, state, round.open_count).round_ns <= progress.left_ns();
-    if (stop.stop_requested() || !is_affordable || !needs_rounds(state, progress.rule)) continue;
+    const bool is_wanted =
+        goes_with_model(state) || (is_affordable && needs_rounds(state, progress.rule));
+    if (stop.stop_requested() || !is_wanted) continue;
     show_round_progress(job, progress, round);
     Turn turn{static_cast<const CheckedRow&>(state), plan_for(job, state, round.open_count),
               !state.was_checked_after_timing || state.result.rounds % kRoundsPerCheck == 0};

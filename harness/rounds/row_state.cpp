@@ -77,13 +77,36 @@ void note_disturbances(RowState& state, const RoundSample& sample) {
 
 void judge_pair(RowState& state) {
   RowResult& result = state.result;
+  if (const auto side = only_caller(result)) {
+    SideResult& absent = result.sides[other(*side)];
+    absent.call_ns = absent.low_ns = absent.high_ns = std::nullopt;
+    state.speed_verdict = Verdict::ok;
+    return;
+  }
   const Judgement judgement = judge(state.observations, result.threshold, result.share, state.gain);
+  // A model's rows go on with the others once they are decided, and what was proven stays so.
+  if (result.role != ModelRole::plain && judgement.verdict == Verdict::unsure &&
+      state.speed_verdict != Verdict::unsure)
+    return;
   state.speed_verdict = judgement.verdict;
   set_note(result, NoteKind::lost_digits,
-           judgement.verdict == Verdict::faster && !is_broken(result)
+           judgement.verdict == Verdict::faster && !is_broken(result) &&
+                   !has_own_tensors(state.row.signature)
                ? describe_lost_digits(result.sides, state.row.signature.outputs.at(0).type)
                : "");
   show_judgement(result, judgement);
+}
+
+void take_in_listing(const ListedRow& listed, RowResult& result) {
+  result.role = listed.role;
+  result.callers = listed.callers;
+  for (const Side side : kSides) result.sides[side].figures = listed.figures[side];
+  if (!is_part(result)) return;
+  result.calls = listed.calls[listed.calls[kBase] > 0 ? kBase : kNew];
+  for (const Side side : kSides) {
+    if (side == kBase || listed.model_ns[kNew] > 0)
+      set_figure(result.sides[side], {kCalls, Unit::count, listed.calls[side]});
+  }
 }
 
 void judge_alone(RowState& state, const TimeEstimate& time) {
@@ -112,7 +135,11 @@ std::vector<RowState> initial_states(const std::vector<Row>& rows, double thresh
     result.calls = row.use.calls;
     result.sweeps = row.use.sweeps;
     set_note(result, NoteKind::weak_check, row.caveat);
-    costs.push_back(nominal_cost(result.flops, result.bytes));
+    result.reproducer = row.signature.reproducer;
+    if (row.use.listed) take_in_listing(*row.use.listed, result);
+    // A model's whole gets as much of the cost's half as all its parts.
+    costs.push_back(result.role == ModelRole::model ? static_cast<double>(rows.size())
+                                                    : nominal_cost(result.flops, result.bytes));
     states.push_back({{row, result}});
   }
   const std::vector<double> shares = false_alarm_shares(costs);

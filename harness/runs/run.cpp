@@ -13,6 +13,7 @@
 #include "harness/machine/conditions.hpp"
 #include "harness/model/dates.hpp"
 #include "harness/rounds/budget.hpp"
+#include "harness/rounds/model_rows.hpp"
 #include "harness/rounds/moved_code.hpp"
 #include "harness/rounds/shares.hpp"
 #include "harness/runs/shards.hpp"
@@ -52,12 +53,17 @@ std::vector<std::vector<int>> place_jobs(const RunSpec& spec, const std::vector<
   });
 }
 
-// Step 2: install the builds, and start one worker of each to prove what it loads. A user's own
-// worker may bring operators, and then the rows have to wait for this step.
+bool brings_own_rows(const RunSpec& spec) {
+  return lists_own_rows(spec) ||
+         std::ranges::count(spec.builds, "worker", &BuildSpec::backend) > 0 ||
+         names_aten_case(spec.selection);
+}
+
+// Step 2: install the builds, and start one worker of each to prove what it loads. A worker
+// may bring operators or rows of its own, and then the rows have to wait for this step.
 Run start_builds(const RunSpec& spec) {
   std::vector<Row> rows = spec.rows;
-  const auto is_users = [](const BuildSpec& build) { return build.backend == "worker"; };
-  if (rows.empty() && std::ranges::none_of(spec.builds, is_users)) rows = select_rows(spec, {});
+  if (rows.empty() && !brings_own_rows(spec)) rows = select_rows(spec, {});
   place_jobs(spec, rows);  // refuses before anything is installed
   auto testbed = std::make_unique<Testbed>(prepare_builds(spec.builds), spec.settings);
   testbed->settings.times_rows = spec.kind != RunKind::check;
@@ -87,6 +93,14 @@ RunRecord describe_run(const RunSpec& spec, const Testbed& testbed) {
   run.opdiff_version = OPDIFF_VERSION;
   run.suite = selection.suites.empty() && selection.cases.empty() ? "default"
                                                                   : join(selection.suites, ", ");
+  if (lists_own_rows(spec)) {
+    std::vector<std::string> names = selection.suites;
+    for (const Path& file : files_of(spec.builds.front().workload))
+      names.push_back(file.filename());
+    run.suite = join(names, ", ");
+  }
+  run.preamble = testbed.listing.preamble;
+  run.warnings = testbed.listing.warnings;
   run.seed = settings.seed;
   run.threshold = settings.threshold;
   run.cache_mode = settings.cold ? "cold" : "warm";
@@ -107,6 +121,8 @@ RunRecord describe_run(const RunSpec& spec, const Testbed& testbed) {
 RunPlan plan_of(const Run& run, const Selection& selection) {
   std::string rows = fmt::format("{} {} {} {}", name_of(run.record.kind), run.record.cache_mode,
                                  run.record.timing, run.testbed->settings.delay[kNew]);
+  for (const Path& file : files_of(run.testbed->builds.front().build.spec.workload))
+    rows += hash_file(file);
   for (const RowState& state : run.states)
     rows += fmt::format("\n{} {} {}", state.result.case_text, name_of(state.result.pass),
                         state.result.threshold);
@@ -129,11 +145,14 @@ Run prepare(const RunSpec& spec) {
         threshold_for(spec.config, key_of(run.record, state.result)).value_or(run.record.threshold);
   }
   // These kinds can be neither resumed nor sharded, and so have no plan.
-  if (spec.kind == RunKind::confirm || spec.kind == RunKind::bisect || spec.kind == RunKind::train)
-    return run;
-  RunPlan& plan = run.record.plan.emplace(plan_of(run, spec.selection));
-  if (spec.shard) keep_shard(*spec.shard, plan, run.states);
-  run.resume = spec.resume;
+  if (spec.kind != RunKind::confirm && spec.kind != RunKind::bisect &&
+      spec.kind != RunKind::train) {
+    RunPlan& plan = run.record.plan.emplace(plan_of(run, spec.selection));
+    if (spec.shard) keep_shard(*spec.shard, plan, run.states);
+    run.resume = spec.resume;
+  }
+  // These follow from measured times, and so are no part of the plan.
+  raise_thresholds_of_small_parts(run.testbed->listing.rows, run.record.threshold, run.states);
   return run;
 }
 

@@ -3,6 +3,7 @@
 // A RunSpec says what one run is to measure, and a RunOutcome says how it ended. They are all that
 // the command needs to know of a run, so this file includes nothing about workers or rounds.
 
+#include <algorithm>
 #include <functional>
 #include "harness/builds/build.hpp"
 #include "harness/config/config.hpp"
@@ -40,6 +41,13 @@ struct RunSpec {
   // Is called once all input has proved good, before anything is measured.
   std::function<void()> on_start = [] {};
 };
+
+// The rows of a script, a model or a benchmark program take the default suite's place.
+inline bool lists_own_rows(const RunSpec& spec) {
+  return std::ranges::any_of(spec.builds, [](const BuildSpec& build) {
+    return build.backend == "gbench" || !files_of(build.workload).empty();
+  });
+}
 
 struct RunOutcome {
   std::int64_t run_id = 0;

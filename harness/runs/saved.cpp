@@ -48,9 +48,11 @@ RunSpec spec_like(const SavedResults& saved, RunSpec spec) {
   settings.cold = settings.cold || (saved.is_opdiffs && saved.cache_mode == "cold");
 
   Selection& selection = spec.selection;
-  if (!selection.suites.empty() || !selection.cases.empty()) return spec;
+  if (!selection.suites.empty() || !selection.cases.empty() || lists_own_rows(spec)) return spec;
   std::set<Pass> passes;
-  const bool may_have_own_operators = saved.is_opdiffs && spec.builds[0].backend == "worker";
+  const bool may_have_own_operators =
+      saved.is_opdiffs &&
+      (spec.builds[0].backend == "worker" || spec.builds[0].backend == saved.build.backend);
   for (const RowResult& row : saved.rows) {
     if (has_note(row, NoteKind::foreign) && !may_have_own_operators) continue;
     selection.cases.push_back(row.case_text);

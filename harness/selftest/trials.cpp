@@ -106,7 +106,7 @@ SelftestResult run_trials(Testbed& testbed, const std::vector<RowState>& inspect
 }
 
 SelftestResult run_selftest(RunSpec spec) {
-  if (spec.selection.suites.empty() && spec.selection.cases.empty()) {
+  if (spec.selection.suites.empty() && spec.selection.cases.empty() && !lists_own_rows(spec)) {
     spec.selection.suites = {"quick"};
     spec.selection.pass = spec.selection.pass.value_or(Pass::forward);
   }

@@ -125,7 +125,8 @@ double typical_log_ratio(const std::vector<double>& base_ns, const std::vector<d
 
 std::optional<Observation> observe(const RoundSample& sample) {
   if (sample.failed_side) return std::nullopt;
-  const std::vector<double> base_ns = times_per_call_ns(sample, kBase);
+  const std::vector<double> base_ns =
+      times_per_call_ns(sample, sample.batches_ns[kBase].empty() ? kNew : kBase);
   const std::vector<double> new_ns =
       times_per_call_ns(sample, sample.batches_ns[kNew].empty() ? kBase : kNew);
 

@@ -22,6 +22,7 @@ RunRecord run_from(const SqlRow& row) {
   run.opdiff_version = row.text("opdiff_version");
   run.state = parse_name<RunState>(row.text("state"), "state of a run");
   run.suite = row.text("suite");
+  run.preamble = row.text("preamble");
   run.seed = row.integer("seed");
   run.threshold = row.real("threshold").value_or(0);
   run.cache_mode = row.text("cache_mode");
@@ -44,7 +45,8 @@ BuildRecord build_from(const SqlRow& row) {
           static_cast<int>(row.integer("threads")),
           map_from_column(row.text("environment")),
           map_from_column(row.text("details")),
-          map_from_column(row.text("file_hashes"))};
+          map_from_column(row.text("file_hashes")),
+          map_from_column(row.text("packages"))};
 }
 
 SideResult side_from(const SqlRow& row, const std::string& side) {
@@ -86,6 +88,9 @@ RowResult result_from(const RunRecord& run, const SqlRow& row) {
   result.value_type = parse_name<ElementType>(row.text("value_type"), "type");
   result.lacks_reference = row.integer("lacks_reference") != 0;
   result.calls = row.real("calls");
+  result.role = parse_name<ModelRole>(row.text("model_role"), "role in a model");
+  result.callers = row.text("callers");
+  result.reproducer = row.text("reproducer");
   result.sweeps = sweeps_from_column(row.text("sweeps"));
   result.agreements = agreements_from_column(row.text("agreement"));
   for (const auto& [kind, text] : map_from_column(row.text("notes"))) {

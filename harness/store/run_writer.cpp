@@ -60,6 +60,7 @@ std::int64_t insert_run(Database& database, const RunRecord& run) {
                                            {"cache_mode", run.cache_mode},
                                            {"timing", run.timing},
                                            {"spent_ns", run.spent_ns},
+                                           {"preamble", text_or_null(run.preamble)},
                                            {"rerun_words", to_json_column(run.rerun_words)},
                                            {"warnings", to_json_column(run.warnings)}});
   for (std::size_t side = 0; side < run.builds.size(); ++side) {
@@ -74,6 +75,7 @@ std::int64_t insert_run(Database& database, const RunRecord& run) {
                                            {"threads", build.threads},
                                            {"environment", to_json_column(build.environment)},
                                            {"details", to_json_column(build.details)},
+                                           {"packages", to_json_column(build.packages)},
                                            {"file_hashes", to_json_column(build.file_hashes)}});
   }
   if (run.plan) insert_plan(database, id, *run.plan);
@@ -153,6 +155,9 @@ void RunWriter::write_result(const Update& update) {
                         {"value_type", name_of(row.value_type)},
                         {"lacks_reference", row.lacks_reference ? 1 : 0},
                         {"calls", row.calls},
+                        {"model_role", name_of(row.role)},
+                        {"callers", text_or_null(row.callers)},
+                        {"reproducer", text_or_null(row.reproducer)},
                         {"sweeps", row.sweeps.empty() ? SqlValue() : to_json_column(row.sweeps)},
                         {"notes", to_json_column(notes)},
                         {"agreement", to_json_column(row.agreements)}};

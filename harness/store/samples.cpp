@@ -21,7 +21,7 @@ RoundSample sample_from(const SqlRow& row) {
   sample.failure = row.text("failure");
   if (const std::string side = row.text("failed_side"); !side.empty())
     sample.failed_side = parse_name<Side>(side, "side");
-  if (!sample.failed_side && sample.batches_ns[kBase].empty())
+  if (!sample.failed_side && sample.batches_ns[kBase].empty() && sample.batches_ns[kNew].empty())
     throw InputError("a stored round has no times; restore the database from a copy");
   return sample;
 }

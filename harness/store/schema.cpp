@@ -284,6 +284,13 @@ UPDATE plans SET is_drill = new_identity LIKE '% in a drill';
 ALTER TABLE results ADD COLUMN total_ratio REAL;
 ALTER TABLE findings ADD COLUMN commits TEXT NOT NULL DEFAULT '[]';
 ALTER TABLE findings ADD COLUMN bisect_command TEXT NOT NULL DEFAULT '';
+
+-- Models and scripts.
+ALTER TABLE results ADD COLUMN model_role TEXT NOT NULL DEFAULT 'plain';
+ALTER TABLE results ADD COLUMN callers TEXT;
+ALTER TABLE results ADD COLUMN reproducer TEXT;
+ALTER TABLE runs ADD COLUMN preamble TEXT;
+ALTER TABLE builds ADD COLUMN packages TEXT NOT NULL DEFAULT '{}';
 )sql";
 
 std::size_t format_of(Database& database, std::size_t newest) {

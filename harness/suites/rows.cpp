@@ -23,16 +23,16 @@ void require_known(const std::vector<Axis>& settings, std::vector<std::string> n
             names, [&](const auto& name) { return equal_ignoring_case(name, setting.name); }))
       continue;
     throw InputError("--set: " + in_quotes(setting.name) +
-                     " is neither a variable of the suite nor an axis; " +
+                     " is neither a variable of the suite or the model, nor an axis; " +
                      suggest(setting.name, names));
   }
 }
 
-std::vector<PlacedCase> requested_cases(const Selection& selection) {
+std::vector<PlacedCase> requested_cases(const Selection& selection, const OwnOperators& own) {
   std::vector<std::string> suites = selection.suites;
-  if (suites.empty() && selection.cases.empty()) suites = {"default"};
+  if (suites.empty() && selection.cases.empty() && own.listed.empty()) suites = {"default"};
   std::vector<PlacedCase> requests;
-  std::vector<std::string> variables;
+  std::vector<std::string> variables = own.variables;
   for (const std::string& name : suites) {
     const Suite suite = load_suite(name, selection.settings);
     requests.insert(requests.end(), suite.cases.begin(), suite.cases.end());
@@ -40,6 +40,7 @@ std::vector<PlacedCase> requested_cases(const Selection& selection) {
   }
   require_known(selection.settings, variables);
   for (const std::string& text : selection.cases) {
+    if (std::ranges::count(own.listed, text, &ListedRow::case_text) > 0) continue;
     Entry entry = entry_of_case(text, "--case " + in_quotes(text));
     apply_settings(selection.settings, entry);
     if (requests.size() + case_count(entry) > kMostCases)
@@ -54,7 +55,12 @@ Case resolve_request(const CaseRequest& request, const OwnOperators& own) {
   std::vector<std::string> names = own.names;
   for (const std::string& name : names) {
     if (equal_ignoring_case(name, request.op)) return own.describe({name, request.params});
+    if (name == kAtenOperators && case_matches(name, request.op)) return own.describe(request);
   }
+  if (case_matches(kAtenOperators, request.op))
+    throw InputError(in_quotes(request.op) +
+                     " is PyTorch's; run it on builds such as torch@2.14.1 or python:PATH");
+  for (const ListedRow& row : own.listed) names.push_back(row.case_text);
   for (const Operator& op : registered_operators()) names.push_back(op.name);
   throw InputError("unknown operator " + in_quotes(request.op) + "; " +
                    suggest(usual_name_of(request.op), names) + own.advice);
@@ -68,6 +74,23 @@ void add_use(const PlacedCase& placed, const Case& resolved, Pass pass, RowUse& 
   }
   SweepPlace& place = use.sweeps.emplace_back(*placed.sweep);
   if (!place.calls && resolved.passes.size() > 1) place.title += ", " + name_of(pass);
+}
+
+std::vector<SelectedCase> chosen_listed_rows(const Selection& selection, const OwnOperators& own) {
+  const auto is_named = [&](const ListedRow& row) {
+    return std::ranges::count(selection.cases, row.case_text) > 0;
+  };
+  const bool takes_all = std::ranges::none_of(own.listed, is_named);
+  std::vector<SelectedCase> cases;
+  for (const ListedRow& row : own.listed) {
+    if ((!takes_all && !is_named(row)) || !passes_filters(selection, row.case_text)) continue;
+    SelectedCase& each = cases.emplace_back();
+    each.text = row.case_text;
+    each.op = operator_of({row.case_text, Pass::forward, 1, "", ""});
+    if (selection.pass != Pass::backward) each.passes.emplace_back().reproducer = row.reproducer;
+    each.uses[0].listed = row;
+  }
+  return cases;
 }
 
 // A case may be listed once for each pass.
@@ -116,6 +139,12 @@ bool passes_filters(const Selection& selection, const std::string& case_text) {
   return selection.filters.empty() || std::ranges::any_of(selection.filters, fits);
 }
 
+bool names_aten_case(const Selection& selection) {
+  return std::ranges::any_of(requested_cases(selection, {}), [](const PlacedCase& placed) {
+    return case_matches(kAtenOperators, placed.request.op);
+  });
+}
+
 std::string canonical_case(const std::string& text) {
   try {
     return resolve_request(parse_case(text), {}).text;
@@ -125,10 +154,13 @@ std::string canonical_case(const std::string& text) {
 }
 
 std::vector<SelectedCase> select_cases(const Selection& selection, const OwnOperators& own) {
-  std::vector<SelectedCase> cases;
+  std::vector<SelectedCase> cases = chosen_listed_rows(selection, own);
   std::map<std::string, std::size_t> indices;
   std::set<std::string> operators;
-  for (const PlacedCase& placed : requested_cases(selection)) {
+  for (const SelectedCase& each : cases) indices.emplace(each.text, indices.size());
+  for (const ListedRow& row : own.listed)
+    operators.insert(row.case_text.substr(0, row.case_text.find(':')));
+  for (const PlacedCase& placed : requested_cases(selection, own)) {
     Case resolved = resolve_placed(placed, own);
     operators.insert(resolved.op);
     if (!passes_filters(selection, resolved.text)) continue;
@@ -138,7 +170,7 @@ std::vector<SelectedCase> select_cases(const Selection& selection, const OwnOper
     });
     const auto [found, is_new] = indices.emplace(resolved.text, cases.size());
     if (is_new) cases.push_back({resolved});
-    merge_case(placed, resolved, cases[found->second]);
+    if (!cases[found->second].uses[0].listed) merge_case(placed, resolved, cases[found->second]);
   }
   if (cases.empty() && !selection.filters.empty()) {
     throw InputError("--filter " + in_quotes(selection.filters.front()) +
@@ -158,7 +190,8 @@ std::vector<Row> rows_of(const std::vector<SelectedCase>& cases, int threads,
     naming_place(each.text, [&] { require_threads(resources, wanted); });
     for (const PassSignature& signature : each.passes) {
       rows.push_back({each.text, each.op, each.params, signature, each.caveat,
-                      static_cast<int>(wanted), find_operator(each.op),
+                      static_cast<int>(wanted),
+                      has_own_tensors(signature) ? nullptr : find_operator(each.op),
                       each.uses.at(static_cast<std::size_t>(signature.pass))});
     }
   }

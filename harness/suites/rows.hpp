@@ -15,10 +15,27 @@
 
 namespace opdiff {
 
-// What the suites say of a row beside its case.
+// What a worker says of a row of a script, a model or a benchmark program. The times are from one
+// look, and steer only the schedule and the thresholds.
+struct ListedRow {
+  std::string case_text;
+  std::string reproducer = {};
+  ModelRole role = ModelRole::plain;
+  std::string callers = {};
+  Sides<double> calls{};  // in one pass through the model
+  Sides<double> call_ns{};
+  Sides<std::vector<Figure>> figures = {};
+  // These are of the model, for its whole and for each part.
+  std::string model_case = {};
+  Sides<double> model_ns{};
+  std::size_t part_count = 0;
+};
+
+// What the suites, or a worker's list, say of a row beside its case.
 struct RowUse {
   std::optional<double> calls = {};
   std::vector<SweepPlace> sweeps = {};
+  std::optional<ListedRow> listed = {};
 };
 
 struct SelectedCase : Case {
@@ -36,6 +53,10 @@ struct Row {
   RowUse use = {};
 };
 
+inline ModelRole role_of(const Row& row) {
+  return row.use.listed ? row.use.listed->role : ModelRole::plain;
+}
+
 struct Selection {
   std::vector<std::string> suites;  // with no cases either: the default suite
   std::vector<std::string> cases;
@@ -49,7 +70,14 @@ struct OwnOperators {
   std::vector<std::string> names;
   std::function<Case(const CaseRequest&)> describe;
   std::string advice = {};  // ends the message about an operator that nobody knows
+  // These take the default suite's place. If a selection names some as cases, it gets only those.
+  std::vector<ListedRow> listed = {};
+  std::vector<std::string> variables = {};  // of the listed rows, for --set
 };
+
+// Every operator of PyTorch is a worker's own, under this one name.
+constexpr const char* kAtenOperators = "aten.*";
+bool names_aten_case(const Selection& selection);
 
 // Whether the glob fits the operator or the whole case, in any letter case.
 bool case_matches(const std::string& glob, const std::string& case_text);

@@ -123,6 +123,9 @@ Program Arena::unchecked_program_for(const Row& row) {
 }
 
 Program Arena::make_program(const Row& row, bool takes_stock) {
+  if (role_of(row) == ModelRole::call || role_of(row) == ModelRole::kernel)
+    return {{}, {{row.use.listed.value().model_case, Pass::forward, {}, {}}}, true};
+  if (has_own_tensors(row.signature)) return {{}, {{row.case_text, row.signature.pass, {}, {}}}};
   ProgramCall call{format_case({row.op, row.params.all()}), row.signature.pass, {}, {}};
   std::vector<TensorSpec> tensors = row.signature.inputs;
   for (const TensorSpec& input : row.signature.inputs) call.inputs.push_back(input.name);
@@ -167,6 +170,15 @@ void Arena::write_initial_values(const std::string& owner, const PlacedTensor& t
     fill_elements(tensor.spec, seed, first / element_bytes(tensor.spec.type), piece);
     write_bytes(file_of(tensor.spec), tensor.offset + first, piece);
   }
+}
+
+std::vector<double> Arena::read_results(std::int64_t offset, std::int64_t count) const {
+  constexpr std::int64_t kMostValues = std::int64_t{1} << 24;
+  std::vector<double> values(
+      static_cast<std::size_t>(std::clamp<std::int64_t>(count, 0, kMostValues)));
+  const std::size_t bytes = values.size() * sizeof(double);
+  if (pread(outputs_.get(), values.data(), bytes, offset) != static_cast<ssize_t>(bytes)) return {};
+  return values;
 }
 
 TensorView Arena::view(const PlacedTensor& tensor) const {

@@ -27,6 +27,7 @@ struct PlacedTensor {
 struct Program {
   std::vector<PlacedTensor> tensors;
   std::vector<ProgramCall> calls;
+  bool times_parts = false;  // of the model that is its call
 };
 
 // Repeated, these are a NaN of every type, and one that no arithmetic makes. So an element left
@@ -69,6 +70,10 @@ class Arena {
 
   // The tensor must be row-major, and of the values' type and size.
   void write(const PlacedTensor& tensor, const Elements& values) const;
+  // Reads what a worker with tensors of its own has left in the outputs' file. It is empty if the
+  // file has no such part.
+  std::vector<double> read_results(std::int64_t offset, std::int64_t count) const;
+
   TensorView view(const PlacedTensor& tensor) const;
 
   // The inputs' file starts with a running total for each side, of the time it was stopped in

@@ -70,6 +70,8 @@ Message first_hello(const Build& build, Worker& worker) {
     return worker.is_parent() ? worker.fork()->hello() : worker.hello();
   } catch (const WorkerFault& fault) {
     if (fault.kind == FaultKind::unsupported) throw InputError(fault.what());
+    if (!files_of(build.spec.workload).empty())
+      throw InputError(std::string("the script or model did not load: ") + fault.what());
     throw InputError(
         std::string("its worker did not start: ") + fault.what() +
         (build.spec.backend == "worker"
@@ -129,6 +131,8 @@ ProvenBuild read_hello(const Build& build, const std::vector<int>& cpus, const M
   for (const std::string& detail : hello.every("detail")) {
     record.details.push_back(split_assignment(detail));
   }
+  for (const std::string& package : hello.every("package"))
+    record.packages.push_back(split_assignment(package));
   if (hello.find("mask"))
     record.details.emplace_back("thread_cpus", join(hello.every("mask"), " "));
   ProvenBuild proven{build, record, hello.every("operator"), tick_ns_of(hello),
@@ -166,6 +170,7 @@ ProvenBuild prove_build(const Build& build, Worker& worker, const std::vector<in
   require_fine_clock(proven.tick_ns, settings);
   proven.traits = traits_from(hello);
   proven.forks = worker.is_parent();
+  proven.lists_rows = !proven.forks && hello.find("lists") == "1";
   return proven;
 }
 
@@ -173,6 +178,8 @@ std::string identity_of(const ProvenBuild& proven) {
   const BuildSpec& spec = proven.build.spec;
   std::set<std::string> parts = {"device " + spec.device};
   for (const auto& [name, value] : spec.environment) parts.insert(join({name, value}, "="));
+  for (const auto& [name, version] : spec.git ? NamedTexts() : proven.record.packages)
+    parts.insert(join({name, version}, "=="));
   if (spec.git) {
     // Two machines' compilers seldom give the same bytes.
     parts.insert({spec.git->commit.hash, spec.git->entry.command, spec.git->entry.build});

@@ -26,6 +26,7 @@ struct ProvenBuild {
   double start_ns = 0;
   WorkerTraits traits = {};
   bool forks = false;
+  bool lists_rows = false;
   std::map<std::string, LoadedFile> loaded = {};  // by path, without the system's libraries
 };
 

@@ -27,6 +27,20 @@ void naming_build(const std::vector<Build>& builds, std::size_t index, Action ac
   naming_place(side + "build " + in_quotes(builds[index].spec.name), action);
 }
 
+// A model is run to be listed, so the other side waits meanwhile.
+Listing list_rows(const Build& build, Worker& worker) {
+  try {
+    const std::vector<Message> lines = worker.ask_lines({"list"}, "listed");
+    worker.pause();
+    return listing_from(lines);
+  } catch (const WorkerFault& fault) {
+    if (fault.kind == FaultKind::error || build.spec.workload.model.empty())
+      throw InputError(fault.what());
+    worker.kill();
+    return {.unloaded = {{build.spec.workload.model.filename(), fault.what()}}};
+  }
+}
+
 // The time that each of the workers takes to start, of which one may be far the slower.
 Sides<double> start_times_ns(const Sides<KeptWorker>& started) {
   Sides<double> times_ns{};
@@ -87,13 +101,24 @@ Testbed::Testbed(const std::vector<Build>& prepared, const Settings& chosen)
                                    first_cpus(*this, threads), settings, hashes));
     });
     builds.back().start_ns = times_ns[side];
-    if (!builds.back().forks) parents[side] = {};
     const BuildRecord& record = builds.back().record;
     log_detail(fmt::format("{}: version {}, {}, worker {}", record.name, record.version,
                            record.library, prepared[side].worker.string()));
     start_ns = std::max(start_ns, times_ns[side]);
   }
   profile.charge("proving the builds");
+  std::vector<Listing> listings;
+  for (std::size_t side = 0; side < prepared.size(); ++side) {
+    if (builds[side].lists_rows) {
+      show_progress("listing the rows of " + prepared[side].spec.name);
+      naming_build(prepared, side,
+                   [&] { listings.push_back(list_rows(prepared[side], *parents[side].worker)); });
+      clear_progress();
+    }
+    if (!builds[side].forks) parents[side] = {};
+  }
+  if (!listings.empty()) listing = join_listings(listings);
+  profile.charge("listing the rows");
 }
 
 Testbed::Testbed(Testbed& first, std::vector<int> job_cpus)
@@ -133,23 +158,34 @@ void greet(const Testbed& testbed, Side side, Worker& worker) {
 }
 
 OwnOperators own_operators(Testbed& testbed) {
-  OwnOperators own;
-  std::map<std::string, Side> owners;
+  OwnOperators own{.names = {},
+                   .describe = {},
+                   .listed = testbed.listing.rows,
+                   .variables = testbed.listing.variables};
+  std::map<std::string, std::vector<Side>> owners;
   for (std::size_t side = 0; side < testbed.builds.size(); ++side) {
     for (const std::string& name : testbed.builds[side].own_operators) {
-      if (owners.emplace(name, static_cast<Side>(side)).second) own.names.push_back(name);
+      if (owners[name].empty()) own.names.push_back(name);
+      owners[name].push_back(static_cast<Side>(side));
     }
   }
   const auto workers = std::make_shared<Sides<std::unique_ptr<Worker>>>();
   own.describe = [&testbed, owners, workers](const CaseRequest& request) {
-    const Side side = owners.at(request.op);
-    std::unique_ptr<Worker>& worker = (*workers)[side];
-    try {
-      if (!worker) worker = spawn_worker(testbed, side, testbed.settings.threads);
-      return worker->describe(request);
-    } catch (const WorkerFault& fault) {
-      throw InputError(fault.what());
+    // An ATen operator may exist, or take the case, in only one of the versions.
+    const bool is_aten = !owners.contains(request.op);
+    std::string reason;
+    for (const Side side : owners.at(is_aten ? kAtenOperators : request.op)) {
+      std::unique_ptr<Worker>& worker = (*workers)[side];
+      try {
+        if (!worker) worker = spawn_worker(testbed, side, testbed.settings.threads);
+        return worker->describe(request);
+      } catch (const WorkerFault& fault) {
+        worker.reset();
+        reason = fault.what();
+        if (!is_aten) break;
+      }
     }
+    throw InputError(reason);
   };
   return own;
 }

@@ -13,6 +13,7 @@
 
 #include "harness/model/settings.hpp"
 #include "harness/system/suspension.hpp"
+#include "harness/workers/listing.hpp"
 #include "harness/workers/proof.hpp"
 
 namespace opdiff {
@@ -48,6 +49,7 @@ struct Testbed {
   WallProfile profile;
   Arena arena;
   std::vector<ProvenBuild> builds;
+  Listing listing;            // of the builds that list their rows
   Sides<KeptWorker> parents;  // of the builds that fork
   std::mt19937_64 random;
   double start_ns = 0;          // the time to start a fresh pair

@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <array>
 
+#include <csignal>
 #include "harness/model/printable.hpp"
 #include "harness/model/units.hpp"
 #include "harness/system/interrupt.hpp"
@@ -17,8 +18,11 @@
 namespace opdiff {
 namespace {
 
-constexpr std::size_t kKeptOutputBytes = 2048;
-constexpr std::size_t kLongestReason = 300;
+constexpr std::size_t kKeptOutputBytes = 32768;  // a Python traceback fits
+constexpr std::size_t kLongestReason = 700;
+constexpr std::size_t kMostReplyLines = 200'000;
+// A user's file may download or compile a model as it loads.
+constexpr double kSetUpTimeouts = 5;
 constexpr std::size_t kMostDescriptionLines = 1000;
 constexpr double kLeastStartPatienceNs = 5 * kSecondNs;
 
@@ -75,8 +79,9 @@ Message call_message(const ProgramCall& call, const std::string& build_device) {
 // in. Its cache of small blocks holds on to the offcuts of aligned ones, so that a process cycles
 // through one to six blocks for one result, by chance, and differs from the next by up to 30%.
 constexpr const char* kSteadyHeap =
-    "glibc.malloc.mmap_threshold=33554432:glibc.malloc.trim_threshold=1073741824:"
-    "glibc.malloc.tcache_count=0";
+    "glibc.malloc.mmap_threshold=33554432:glibc.malloc.trim_threshold=1073741824";
+// A script or a model makes many small blocks, and would be slowed.
+constexpr const char* kNoSmallBlockCache = ":glibc.malloc.tcache_count=0";
 
 bool user_sets_heap(const Build& build) {
   const auto is_setting = [](std::string_view name) {
@@ -112,7 +117,9 @@ NamedTexts worker_environment(const Build& build, const std::vector<int>& cpus) 
     if (std::getenv(name) != nullptr) environment.emplace_back(name, std::to_string(threads));
   }
   if (build.needs_steady_heap && !user_sets_heap(build))
-    environment.emplace_back("GLIBC_TUNABLES", kSteadyHeap);
+    environment.emplace_back("GLIBC_TUNABLES",
+                             std::string(kSteadyHeap) +
+                                 (files_of(build.spec.workload).empty() ? kNoSmallBlockCache : ""));
   if (build.binds_openmp_threads) {
     std::vector<std::string> places;
     for (const int cpu : cpus) places.push_back("{" + std::to_string(cpu) + "}");
@@ -127,6 +134,8 @@ NamedTexts worker_environment(const Build& build, const std::vector<int>& cpus) 
 Worker::Worker(const Build& build, const std::vector<int>& cpus, const Arena& arena,
                double timeout_ns)
     : Worker(build.spec.device, timeout_ns) {
+  users_files_ = files_of(build.spec.workload);
+  if (!users_files_.empty()) set_up_ns_ *= kSetUpTimeouts;
   const Descriptor workers_end = open_channel();
   std::vector<std::string> command = {build.worker};
   command.insert(command.end(), build.worker_arguments.begin(), build.worker_arguments.end());
@@ -178,7 +187,7 @@ std::unique_ptr<Worker> Worker::fork() {
 
 const Message& Worker::hello() {
   if (hello_) return *hello_;
-  const Message greeting = receive(start_patience_ns());
+  const Message greeting = receive(start_patience_ns(), true);
   require_verb(greeting, "hello");
   const auto pid = parse_integer(greeting.find("pid").value_or(""));
   if (pid && getpgid(static_cast<pid_t>(*pid)) == process_->pid()) serving_pid_ = *pid;
@@ -187,7 +196,7 @@ const Message& Worker::hello() {
 
 double Worker::start_patience_ns() const {
   const auto age_ns = static_cast<double>(awake_ns() - started_ns_);
-  return std::max(timeout_ns_, kLeastStartPatienceNs) - age_ns;
+  return std::max(set_up_ns_, kLeastStartPatienceNs) - age_ns;
 }
 
 std::optional<double> Worker::await_start_ns(double patience_ns) {
@@ -205,8 +214,13 @@ Ready Worker::prepare(const Program& program) {
         tensor_message(tensor.spec).add("offset", static_cast<std::int64_t>(tensor.offset)));
   }
   for (const ProgramCall& call : program.calls) requests.push_back(call_message(call, device_));
+  if (program.times_parts) requests.back().add("parts", 1);
+  if (program.tensors.empty() && hello().find("own_tensors") != "1")
+    throw WorkerFault(FaultKind::unsupported, "this build has no such operator");
   requests.push_back({"prepare"});
-  const Message ready = ask(requests, "ready");
+  send(requests);
+  const Message ready = receive(set_up_ns_, true);
+  require_verb(ready, "ready");
   const WorkerTraits traits = traits_from(hello());
   const auto holds = [&](const char* name, bool trait) {
     return ready.find(name).value_or(trait ? "1" : "0") == "1";
@@ -276,6 +290,17 @@ Case Worker::describe(const CaseRequest& request) {
   return case_from(lines);
 }
 
+std::vector<Message> Worker::ask_lines(const Message& request, const std::string& last_verb) {
+  send({request});
+  std::vector<Message> lines;
+  do {
+    lines.push_back(receive(set_up_ns_, true));
+  } while (lines.back().verb != last_verb && lines.back().verb != "error" &&
+           lines.back().verb != "unsupported" && lines.size() < kMostReplyLines);
+  require_verb(lines.back(), last_verb);
+  return lines;
+}
+
 void Worker::pause() {
   if (std::exchange(is_paused_, true)) return;
   process_->stop();
@@ -342,9 +367,27 @@ bool Worker::answers_within(double patience_ns) {
   return unread_.find('\n') != std::string::npos;
 }
 
-Message Worker::receive(double patience_ns) {
+// Python prints its stack, the innermost frame first, when it crashes or gets SIGUSR1.
+std::string Worker::users_place() {
+  for (int reads = 0; reads < 100 && collect_output();) ++reads;
+  const auto stack = output_tail_.rfind("(most recent call first)");
+  if (stack == std::string::npos) return "";
+  for (const std::string& line : split(std::string_view(output_tail_).substr(stack), '\n')) {
+    for (const Path& file : users_files_) {
+      const std::string lead = "  File \"" + file.string() + "\", line ";
+      if (line.starts_with(lead))
+        return tidy(file.filename().string() + ":" + split(line.substr(lead.size()), ' ').front()) +
+               ": ";
+    }
+  }
+  return "";
+}
+
+Message Worker::receive(double patience_ns, bool sets_up) {
   if (!answers_within(patience_ns)) {
-    throw WorkerFault(FaultKind::hang, "hung: no answer within " + format_duration(timeout_ns_) +
+    if (!users_files_.empty() && ::kill(process_->pid(), SIGUSR1) == 0) usleep(200'000);
+    throw WorkerFault(FaultKind::hang, users_place() + "hung: no answer within " +
+                                           format_duration(sets_up ? set_up_ns_ : timeout_ns_) +
                                            awaited_ + " (--timeout sets that)");
   }
   const std::size_t end = unread_.find('\n');
@@ -370,10 +413,11 @@ bool Worker::collect_output() {
 void Worker::report_end() {
   const std::optional<int> code = process_->await_exit(kSecondNs);
   process_->kill();
-  for (int reads = 0; reads < 100 && collect_output();) ++reads;
-  std::string what = code ? describe_exit(*code) : "closed its channel";
+  const std::string place = users_place();
+  std::string what = place + (code ? describe_exit(*code) : "closed its channel");
   const std::string_view output = trim(output_tail_);
-  if (!output.empty()) what += "; its last words: " + tidy(output.substr(output.rfind('\n') + 1));
+  if (!output.empty() && place.empty())
+    what += "; its last words: " + tidy(output.substr(output.rfind('\n') + 1));
   throw WorkerFault(FaultKind::crash, what);
 }
 

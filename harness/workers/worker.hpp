@@ -77,6 +77,8 @@ class Worker {
   void download() { ask({{"download"}}, "done"); }
   void release() { ask({{"release"}}, "done"); }
   Case describe(const CaseRequest& request);
+  // Gives the lines of a long reply, of which the last has that verb. The request may make calls.
+  std::vector<Message> ask_lines(const Message& request, const std::string& last_verb);
 
   // An idle thread pool spins, and would take cores from the other side.
   void pause();
@@ -95,18 +97,21 @@ class Worker {
 
  private:
   Worker(std::string device, double timeout_ns)
-      : device_(std::move(device)), timeout_ns_(timeout_ns) {}
+      : device_(std::move(device)), timeout_ns_(timeout_ns), set_up_ns_(timeout_ns) {}
 
   Descriptor open_channel();
   double start_patience_ns() const;
   void send(const std::vector<Message>& requests);
-  Message receive(double patience_ns);
+  Message receive(double patience_ns, bool sets_up = false);
+  std::string users_place();
   Message ask(const std::vector<Message>& requests, const std::string& reply_verb);
   bool collect_output();
   [[noreturn]] void report_end();
 
   std::string device_;
   double timeout_ns_;
+  double set_up_ns_;               // for loading, listing and preparing
+  std::vector<Path> users_files_;  // the scripts and the model that it runs
   std::int64_t started_ns_ = awake_ns();
   Descriptor channel_;
   std::unique_ptr<Process> process_;

@@ -29,7 +29,13 @@ struct PassSignature {
   std::vector<TensorSpec> outputs;
   Work work;
   Composition composition = {};
+  std::string reproducer = {};  // Python that defines call(), if the worker gave any
 };
+
+// The worker of such a pass makes the tensors itself, and hands its results over on request.
+inline bool has_own_tensors(const PassSignature& signature) {
+  return signature.inputs.empty() && signature.outputs.empty();
+}
 
 // The least memory traffic: each input read and each output written once.
 double bytes_moved(const PassSignature& signature);

@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <charconv>
 
+#include <unistd.h>
 #include "operators/core/enum_names.hpp"
 
 namespace opdiff {
@@ -109,6 +110,20 @@ void send_message(const Message& message) {
   }
 }
 
+std::optional<Message> receive_message(std::string& unread) {
+  for (;;) {
+    if (const auto end = unread.find('\n'); end != std::string::npos) {
+      Message message = decode(std::string_view(unread).substr(0, end));
+      unread.erase(0, end + 1);
+      return message;
+    }
+    std::array<char, 4096> chunk{};
+    const ssize_t count = read(kChannelFd, chunk.data(), chunk.size());
+    if (count == 0 || (count < 0 && errno != EINTR)) return std::nullopt;
+    if (count > 0) unread.append(chunk.data(), static_cast<std::size_t>(count));
+  }
+}
+
 void add_traits(Message& hello, const WorkerTraits& traits) {
   hello.add("allocates", traits.allocates_results ? 1 : 0)
       .add("serial_start", traits.starts_serially ? 1 : 0)
@@ -168,7 +183,9 @@ Case case_from(const std::vector<Message>& messages) {
       described.passes.push_back({parse_name<Pass>(message.text("name"), "pass"),
                                   {},
                                   {},
-                                  {message.real("flops"), message.real("tolerance")}});
+                                  {message.real("flops"), message.real("tolerance")},
+                                  {},
+                                  message.find("reproducer").value_or("")});
     } else if (message.verb == "tensor" && !described.passes.empty()) {
       const TensorSpec tensor = tensor_from(message);
       PassSignature& signature = described.passes.back();

@@ -69,6 +69,8 @@ Message decode(std::string_view line);
 
 // send_message writes to a worker's own end of the channel.
 void send_message(const Message& message);
+// receive_message reads from it, and gives nothing once it is closed. `unread` is its buffer.
+std::optional<Message> receive_message(std::string& unread);
 
 void add_traits(Message& hello, const WorkerTraits& traits);
 WorkerTraits traits_from(const Message& hello);

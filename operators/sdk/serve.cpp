@@ -60,20 +60,6 @@ struct ServerState {
   std::unique_ptr<Program> program;
 };
 
-std::optional<Message> receive_message(std::string& unread) {
-  for (;;) {
-    if (const auto end = unread.find('\n'); end != std::string::npos) {
-      Message message = decode(std::string_view(unread).substr(0, end));
-      unread.erase(0, end + 1);
-      return message;
-    }
-    std::array<char, 4096> chunk{};
-    const ssize_t count = read(kChannelFd, chunk.data(), chunk.size());
-    if (count == 0 || (count < 0 && errno != EINTR)) return std::nullopt;
-    if (count > 0) unread.append(chunk.data(), static_cast<std::size_t>(count));
-  }
-}
-
 void map_tensor(Program& program, const Message& message) {
   const TensorSpec spec = tensor_from(message);
   const bool writable = spec.role != Role::input;

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <map>
 
+#include "harness/builds/pip.hpp"
 #include "harness/config/config.hpp"
 #include "harness/importers/log_suite.hpp"
 #include "harness/importers/readers.hpp"
@@ -12,6 +13,7 @@
 #include "harness/suites/rows.hpp"
 #include "harness/training/dataset.hpp"
 #include "harness/training/step_plan.hpp"
+#include "harness/workers/listing.hpp"
 #include "operators/core/error.hpp"
 #include "operators/core/text.hpp"
 #include "operators/sdk/protocol.hpp"
@@ -48,6 +50,7 @@ void read_replies(const std::string& text) {
         decode(encoded.substr(0, encoded.size() - 1)).fields.size() != message.fields.size())
       std::abort();
   }
+  if (text.starts_with("row")) join_listings({listing_from(messages), {}});
   for (const PassSignature& pass : case_from(messages).passes) bytes_moved(pass);
 }
 
@@ -62,6 +65,11 @@ const std::map<std::string, void (*)(const std::string&)> kTargets = {
     {"network",
      [](const std::string& text) {
        plan_step(load_network(as_file(text)), {1, 28, 28}, 10, 1);
+     }},
+    {"pins",
+     [](const std::string& text) {
+       const std::string canonical = parse_pins(text);
+       if (parse_pins(canonical) != canonical) std::abort();
      }},
     {"config", [](const std::string& text) { load_config(as_file(text)); }},
     {"log", [](const std::string& text) { suite_from_log("input", text); }},

@@ -63,6 +63,7 @@ TEST_CASE("a new figure passes through the store into every format") {
   { const RunWriter writer(database, comparison.run, comparison.rows); }
   const Comparison stored = load_comparison(database, comparison.run.id);
   for (const Format& format : formats()) {
+    if (format.name == "suite") continue;  // it holds no measurement
     const std::string text = format.render(stored, {.details = true});
     CHECK_MESSAGE((contains(text, "page faults") || contains(text, "page_faults")), format.name);
     CHECK_MESSAGE(contains(text, "7310001"), format.name);

@@ -14,15 +14,15 @@ struct BisectArguments {
   OutputFlags output{{"table", "json"}};
 
   Flags flags() {
-    return given.selection.flags() + given.builds.flags() + given.timing.flags() +
+    return given.row_flags() + given.builds.flags() + given.timing.flags() +
            output.database_flag() + output.format_flags();
   }
 
   int run(const Texts& operands) const {
     const SelectionFlags& rows = given.selection;
-    if (rows.cases.empty() && rows.suites.empty() && rows.filters.empty())
-      throw InputError("bisect needs the case to follow, as in --case dot:lhs=512x64,rhs=64x512");
     const RunSpec spec = spec_of(RunKind::bisect, {operands[0], operands[1]}, given);
+    if (rows.cases.empty() && rows.suites.empty() && rows.filters.empty() && !lists_own_rows(spec))
+      throw InputError("bisect needs the case to follow, as in --case dot:lhs=512x64,rhs=64x512");
     const Delivery delivery(kBisect, output, run_inputs(given, operands));
     const Bisection found =
         run_bisect(delivery.guarded(spec), builds_between(spec.builds[kBase], spec.builds[kNew]),

@@ -40,8 +40,8 @@ struct MeasureArguments {
   OutputFlags output;
 
   Flags flags() {
-    return given.selection.flags() + given.builds.flags() + given.timing.flags() +
-           given.shards.flags() + output.flags();
+    return given.row_flags() + given.builds.flags() + given.timing.flags() + given.shards.flags() +
+           output.flags();
   }
 
   int run(const Texts& operands) {
@@ -59,7 +59,7 @@ struct CheckArguments {
   RunFlags given;
   OutputFlags output;
 
-  Flags flags() { return given.selection.flags() + given.builds.flags() + output.flags(); }
+  Flags flags() { return given.row_flags() + given.builds.flags() + output.flags(); }
 
   int run(const Texts& operands) const {
     const RunSpec spec = spec_of(RunKind::check, {operands[0]}, given);

@@ -36,6 +36,8 @@ Paths merge_inputs(const Texts& databases, const MaybeText& config) {
 Paths run_inputs(const RunFlags& flags, const Texts& build_names) {
   Paths inputs = config_inputs(flags.builds.config);
   inputs.insert(inputs.end(), flags.selection.suites.begin(), flags.selection.suites.end());
+  inputs.insert(inputs.end(), flags.workload.scripts.begin(), flags.workload.scripts.end());
+  if (flags.workload.model) inputs.emplace_back(*flags.workload.model);
   const std::vector<NamedBuild> named = readable_named_builds(flags.builds.config);
   for (const std::string& name : build_names) {
     const NamedBuild* entry = find_named_build(named, name);

@@ -57,7 +57,13 @@ std::string list_suites() {
 }
 
 std::string list_cases(const Selection& selection) {
-  const OwnOperators none{{}, {}, "\nFor a worker's own operators, run 'opdiff check worker:PATH'"};
+  // Only PyTorch could tell whether an ATen case is valid, so it is listed as it was written.
+  const auto as_written = [](const CaseRequest& request) {
+    return Case{request.op, format_case(request), {}, {}, ""};
+  };
+  const OwnOperators none{{kAtenOperators},
+                          as_written,
+                          "\nFor a worker's own operators, run 'opdiff check worker:PATH'"};
   std::string text;
   for (const Case& each : select_cases(selection, none)) text += each.text + "\n";
   return text;

@@ -22,8 +22,7 @@ struct SelftestArguments {
   OutputFlags output{{"table", "json"}};
 
   Flags flags() {
-    return given.selection.flags() + given.builds.flags() + given.timing.flags() +
-           output.format_flags();
+    return given.row_flags() + given.builds.flags() + given.timing.flags() + output.format_flags();
   }
 
   int run(const Texts& operands) const {

@@ -106,6 +106,19 @@ struct ReproArguments {
           "#!/bin/sh\n# Run it from the folder of the first run, where its paths and opdiff.yaml "
           "are.\n" +
               rerun_command(comparison) + "\n");
+    for (const RowResult& row : comparison.rows) {
+      if (row.reproducer.empty()) continue;
+      write(reproducer_name(row),
+            "times the " + (row.pass == Pass::forward ? std::string("call") : "backward pass") +
+                " without opdiff; run it in each environment",
+            render_reproducer(comparison.run, row));
+    }
+    for (std::size_t index = 0; index < comparison.run.builds.size(); ++index) {
+      const std::string side = name_of(kSides.at(index));
+      if (const NamedTexts& packages = comparison.run.builds[index].packages; !packages.empty())
+        write(side + "-requirements.txt", side + "'s packages, for pip install -r",
+              render_requirements(packages));
+    }
     const std::string benchdnn = write_verbose_logs(comparison, config, folder, files);
     if (!benchdnn.empty()) write("benchdnn.txt", "the same primitives for benchdnn", benchdnn);
     write("issue.md",

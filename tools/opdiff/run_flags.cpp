@@ -4,6 +4,7 @@
 #include <random>
 #include <set>
 
+#include "harness/builds/pip.hpp"
 #include "harness/suites/suite.hpp"
 #include "operators/core/enum_names.hpp"
 
@@ -78,6 +79,64 @@ Settings settings_of(const TimingFlags& flags, const BuildFlags& build_flags,
   settings.delay[kNew] = parse_option("--inject", flags.inject, parse_percentage).value_or(0);
   settings.cold = flags.cold;
   return settings;
+}
+
+Path workload_file(const std::string& option, const std::string& text) {
+  return naming_place(option + " " + in_quotes(text), [&] {
+    const Path file = std::filesystem::absolute(with_home_expanded(text)).lexically_normal();
+    std::error_code ignored;
+    if (!std::filesystem::is_regular_file(file, ignored))
+      throw InputError(path_exists(file) ? "that is not a file; name the file itself"
+                                         : "there is no such file; check the path");
+    const std::string ending = lower_case(file.extension().string());
+    if (option == "--model" && ending != ".py" && ending != ".onnx")
+      throw InputError(
+          "give an .onnx file, or a .py file whose model() loads this one and returns it with its "
+          "inputs");
+    if (option == "--script" && (ending == ".onnx" || ending == ".ipynb"))
+      throw InputError(ending == ".onnx" ? "that is a model; give it with --model"
+                                         : "export the notebook as a .py file");
+    return file;
+  });
+}
+
+Workload workload_of(const WorkloadFlags& flags, const RunSpec& spec) {
+  Workload workload;
+  for (const std::string& script : flags.scripts)
+    workload.scripts.push_back(workload_file("--script", script));
+  for (const std::string& package : flags.packages)
+    workload.packages.push_back(naming_place("--with", [&] { return parse_requirement(package); }));
+  if (flags.model) workload.model = workload_file("--model", *flags.model);
+  if (files_of(workload).empty()) return workload;
+  if (spec.settings.cold ||
+      std::ranges::any_of(spec.builds, [](auto& build) { return build.device != "cpu"; }))
+    throw InputError(
+        "a script or a model runs on the CPU with warm caches; leave out --cold and --device");
+  for (const Axis& setting : spec.selection.settings) {
+    const bool is_suites = spec.selection.suites.size() + spec.selection.cases.size() > 0;
+    if (flags.model && setting.values.size() > 1)
+      throw InputError("--set: a model takes one value of " + setting.name +
+                       "; run it once for each");
+    const bool is_models =
+        flags.model && !std::set<std::string>{"threads", "init", "memory_format"}.contains(
+                           lower_case(setting.name));
+    if (!is_models && !is_suites)
+      throw InputError("--set: " + in_quotes(setting.name) + " does not reach a " +
+                       (flags.model ? "model" : "script") +
+                       "; set it in the file, and the threads with --threads");
+    if (is_models) workload.settings.emplace_back(setting.name, setting.values.front());
+  }
+  return workload;
+}
+
+NamedTexts workload_options(const WorkloadFlags& flags, const Workload& workload) {
+  NamedTexts options;
+  for (const std::string& script : flags.scripts) options.emplace_back("script", script);
+  if (flags.model) options.emplace_back("model", *flags.model);
+  for (const auto& [name, value] : workload.settings)
+    options.emplace_back("set", join({name, value}, "="));
+  for (const std::string& package : flags.packages) options.emplace_back("with", package);
+  return options;
 }
 
 NamedTexts placement_options(const Texts& environment, const MaybeText& device) {
@@ -164,6 +223,13 @@ Selection selection_of(const SelectionFlags& flags) {
   return selection;
 }
 
+Flags WorkloadFlags::flags() {
+  return {{"--script", "FILE.py", &scripts,
+           "Its bench_ functions or asv benchmarks, or else all of it"},
+          {"--model", "FILE", &model, "A .py file that defines model(), or an .onnx file"},
+          {"--with", "PACKAGE[==V]", &packages, "Add a Python package to the builds"}};
+}
+
 Flags BuildFlags::flags() {
   return {{"--env", "K=V", &environment, "A variable for the workers"},
           {"--device", "DEVICE", &device, "Where the workers compute: cpu, cuda or cuda:N"},
@@ -211,7 +277,7 @@ Flags ShardFlags::flags() {
 }
 
 Flags RunFlags::comparing_flags() {
-  return selection.flags() + builds.flags() + builds.side_flags() + timing.flags() +
+  return row_flags() + builds.flags() + builds.side_flags() + timing.flags() +
          timing.inject_flag() + shards.flags();
 }
 
@@ -224,6 +290,10 @@ RunSpec spec_of(RunKind kind, const Sides<MaybeText>& build_names, const RunFlag
   spec.builds = builds_of(build_names, flags.builds, spec.config);
   spec.settings = settings_of(timing, flags.builds, spec.builds);
   spec.rerun_options = rerun_options_of(flags.builds, timing);
+  const Workload workload = workload_of(flags.workload, spec);
+  for (BuildSpec& build : spec.builds) build.workload = workload;
+  std::ranges::copy(workload_options(flags.workload, workload),
+                    std::back_inserter(spec.rerun_options.shared));
   return spec;
 }
 

@@ -60,12 +60,21 @@ struct ShardFlags {
   Flags flags();
 };
 
+struct WorkloadFlags {
+  Texts scripts, packages;
+  MaybeText model;
+  Flags flags();
+};
+
 struct RunFlags {
   SelectionFlags selection;
+  WorkloadFlags workload;
   BuildFlags builds;
   TimingFlags timing;
   ShardFlags shards;
 
+  // These choose the rows of a verb that has a build.
+  Flags row_flags() { return selection.flags() + workload.flags(); }
   // These are the flags of a verb that times a suite on two builds.
   Flags comparing_flags();
 };

@@ -9,8 +9,9 @@ import paddle
 from paddle.base import core, libpaddle
 from paddle.nn import functional
 
-from framework import Framework, Function, Pool, Tensor, missing_gpu
-from protocol import BF16, Array, Shape, UnsupportedError
+from .framework import Framework, Function, Pool, Tensor, missing_gpu
+from .messages import UnsupportedError
+from .protocol import BF16, Array, Shape
 
 
 def layout_of(dimensions: int, is_last: bool) -> str:

@@ -3,41 +3,19 @@
 import ctypes
 import functools
 import gc
-import os
 import time
 from collections.abc import Callable
 
 import numpy as np
 
-from framework import Framework
-from prepared import Prepared
-from protocol import INPUTS_FD, Call, Mapping, Message
+from .clock import return_to_first_cpu, running_clock, with_delay_ns
+from .framework import Framework
+from .messages import Message
+from .prepared import Prepared
+from .protocol import Call
 
 # Twice the largest L2 cache of any GPU.
 L2_FILLER_FLOATS = 64_000_000
-
-
-def running_clock(stopped_offset: int | None) -> Callable[[], int]:
-    """Nanoseconds, without those for which the coordinator has stopped this process."""
-    if stopped_offset is None:
-        return time.perf_counter_ns
-    stopped_ns = np.asarray(Mapping(INPUTS_FD, stopped_offset, (1,), "<i8"))
-
-    def read_ns() -> int:
-        while True:
-            before_ns = int(stopped_ns[0])
-            wall_ns = time.perf_counter_ns()
-            if stopped_ns[0] == before_ns:
-                return wall_ns - before_ns
-
-    return read_ns
-
-
-def return_to_first_cpu() -> None:
-    """As in the SDK: woken on a helper thread's CPU, this one could share it for many calls."""
-    cpus = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, {min(cpus)})
-    os.sched_setaffinity(0, cpus)
 
 
 class Program:
@@ -116,8 +94,7 @@ class Program:
         return evict_inputs
 
     def time_batches_ns(self, request: Message) -> list[int]:
-        clock = running_clock(int(request["stopped"]) if request.every("stopped") else None)
-        timing, delay = request["timing"], float(request["delay"])
+        clock, timing = running_clock(request), request["timing"]
 
         def time_calls_ns(calls: int) -> int:
             elapsed_ns = self.gpu_time_ns(self.prepared, calls, timing)
@@ -125,10 +102,7 @@ class Program:
                 start_ns = clock()
                 self.make_calls(calls, timing)
                 elapsed_ns = clock() - start_ns
-            end_ns, spun_ns = clock(), 0
-            while spun_ns < delay * elapsed_ns:
-                spun_ns = clock() - end_ns
-            return elapsed_ns + spun_ns
+            return with_delay_ns(elapsed_ns, request, clock)
 
         def cold_call_ns() -> int:
             self.evict_from_caches()

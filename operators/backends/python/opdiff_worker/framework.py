@@ -4,7 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from protocol import Array, Shape, UnsupportedError
+from .messages import UnsupportedError
+from .protocol import Array, Shape
 
 # A Tensor is of the framework's own class. Each of those has the arithmetic operators.
 Tensor = Any

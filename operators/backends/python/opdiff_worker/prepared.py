@@ -5,9 +5,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from computations import COMPUTATIONS
-from framework import Framework, Tensor
-from protocol import Array, Call, UnsupportedError, in_type_of
+from .computations import COMPUTATIONS
+from .framework import Framework, Tensor
+from .messages import UnsupportedError
+from .protocol import Array, Call, in_type_of
 
 
 class Prepared:

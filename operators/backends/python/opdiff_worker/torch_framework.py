@@ -2,14 +2,14 @@
 
 import contextlib
 import functools
-import os
 from typing import Any
 
 import torch
 from torch.nn import functional
 
-from framework import Framework, Function, Pool, Tensor, missing_gpu
-from protocol import BF16, Array, Shape
+from .clock import pin_helper_threads
+from .framework import Framework, Function, Pool, Tensor, missing_gpu
+from .protocol import BF16, Array, Shape
 
 # The first backward pass imports this, which takes a quarter as long as torch itself.
 with contextlib.suppress(ImportError):
@@ -20,15 +20,9 @@ MOST_HELD_CALLS = 16
 HOLD_CYCLES_A_CALL = 1_000_000
 
 
-def pin_helper_threads() -> None:
-    """As in the SDK: OpenMP's threads get a CPU each, and the main thread keeps its mask."""
-    torch.ones(1 << 18).exp()
-    cpus = sorted(os.sched_getaffinity(0))[1:]
-    helpers = [
-        thread for thread in map(int, os.listdir("/proc/self/task")) if thread != os.getpid()
-    ]
-    for index, thread in enumerate(helpers if cpus else []):
-        os.sched_setaffinity(thread, {cpus[index % len(cpus)]})
+def pin_openmp_threads() -> None:
+    torch.ones(1 << 18).exp()  # starts them
+    pin_helper_threads()
 
 
 class Adapter(Framework):
@@ -41,7 +35,7 @@ class Adapter(Framework):
         self.threads = torch.get_num_threads()
         self.details = {"commit": str(torch.version.git_version)}
         if gpu is None:
-            pin_helper_threads()
+            pin_openmp_threads()
             return
         if gpu >= torch.cuda.device_count():
             raise missing_gpu("torch", gpu)

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from framework import Framework, Function, Pool, Tensor
-from protocol import Array, Call, UnsupportedError, in_type_of, lowest_of, parse_shape
-from windows import window_axes
+from .framework import Framework, Function, Pool, Tensor
+from .messages import UnsupportedError
+from .protocol import Array, Call, in_type_of, lowest_of, parse_shape
+from .windows import window_axes
 
 
 @dataclass(frozen=True)

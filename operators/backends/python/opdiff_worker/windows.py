@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from protocol import Array, Call, parse_shape
+from .protocol import Array, Call, parse_shape
 
 
 @dataclass(frozen=True)

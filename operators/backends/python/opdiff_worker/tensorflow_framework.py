@@ -8,8 +8,9 @@ import numpy as np
 import tensorflow as tf
 from tensorflow.python import _pywrap_tensorflow_internal
 
-from framework import Framework, Function, Pool, Tensor, missing_gpu
-from protocol import BF16, Array, Shape, UnsupportedError
+from .framework import Framework, Function, Pool, Tensor, missing_gpu
+from .messages import UnsupportedError
+from .protocol import BF16, Array, Shape
 
 # TensorFlow computes in place only on memory that is aligned like its own.
 ALIGNMENT = 64

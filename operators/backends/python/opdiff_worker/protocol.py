@@ -1,18 +1,15 @@
-"""The messages of docs/protocol.md, and the tensors that they name."""
+"""The tensors and calls that opdiff declares, as arrays in the shared memory."""
 
 import ctypes
 import math
 import mmap
-import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
-from urllib.parse import quote, unquote
 
 import numpy as np
 from numpy.typing import NDArray
 
-VERSION = 1
-CHANNEL_FD, INPUTS_FD, OUTPUTS_FD, LIFELINE_FD = 3, 4, 5, 6
+from .messages import INPUTS_FD, OUTPUTS_FD, Message, UnsupportedError
 
 Array = NDArray[Any]
 Shape = tuple[int, ...]
@@ -26,34 +23,6 @@ LIBC.mmap.restype = ctypes.c_void_p
 LIBC.mmap.argtypes = [ctypes.c_void_p, ctypes.c_size_t, *[ctypes.c_int] * 3, ctypes.c_long]
 LIBC.munmap.argtypes = [ctypes.c_void_p, ctypes.c_size_t]
 MAP_POPULATE = 0x8000
-
-
-class UnsupportedError(Exception):
-    """What the framework cannot do. Any other exception marks the row as failed."""
-
-
-@dataclass
-class Message:
-    verb: str
-    fields: list[tuple[str, Any]] = field(default_factory=list)
-
-    def every(self, name: str) -> list[str]:
-        return [value for key, value in self.fields if key == name]
-
-    def __getitem__(self, name: str) -> str:
-        return self.every(name)[0]
-
-
-def encode(message: Message) -> bytes:
-    words = [f"{name}={quote(os.fsencode(str(value)))}" for name, value in message.fields]
-    return " ".join([message.verb, *words]).encode() + b"\n"
-
-
-def decode(line: bytes) -> Message:
-    verb, *words = line.decode().split()
-    return Message(
-        verb, [(name, unquote(value)) for name, _, value in (word.partition("=") for word in words)]
-    )
 
 
 def parse_shape(text: str) -> Shape:

@@ -4,11 +4,10 @@ import os
 import socket
 import sys
 
-import protocol
-from protocol import Message
+from .messages import CHANNEL_FD, LIFELINE_FD, VERSION, Message, encode
 
 # `fork` comes with these descriptors, which the new worker puts in the place of its own.
-FORKED_FDS = (protocol.CHANNEL_FD, 1, protocol.LIFELINE_FD)
+FORKED_FDS = (CHANNEL_FD, 1, LIFELINE_FD)
 
 
 def fork_orphan() -> int:
@@ -29,8 +28,8 @@ def fork_orphan() -> int:
 def serve_forks(channel: socket.socket) -> None:
     """Returns in each forked worker. The parent exits when opdiff hangs up."""
     sys.stdout.flush()
-    greeting = Message("hello", [("protocol", protocol.VERSION), ("forks", 1)])
-    channel.sendall(protocol.encode(greeting))
+    greeting = Message("hello", [("protocol", VERSION), ("forks", 1)])
+    channel.sendall(encode(greeting))
     while received := socket.recv_fds(channel, 64, len(FORKED_FDS))[1]:
         pid = fork_orphan()
         for descriptor, place in zip(received, FORKED_FDS, strict=True):
@@ -40,5 +39,5 @@ def serve_forks(channel: socket.socket) -> None:
         if pid == 0:
             os.dup2(1, 2)
             return
-        channel.sendall(protocol.encode(Message("forked", [("pid", pid)])))
+        channel.sendall(encode(Message("forked", [("pid", pid)])))
     os._exit(0)

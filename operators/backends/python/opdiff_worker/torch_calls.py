@@ -1,0 +1,123 @@
+"""Watches the ATen calls of a model as it runs: which they are, their times and their results."""
+
+import re
+import sys
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from types import FrameType
+from typing import Any
+
+import torch
+from torch.utils._python_dispatch import TorchDispatchMode
+
+from .aten_case import case_of_call
+from .aten_program import has_any_values, tensors_in
+from .clock import Clock
+from .results import Result, tensor_result
+
+TRACED_VALUES = 4096
+MOST_TRACED_CALLS = 20_000
+# Inductor numbers its graphs and kernels, and the numbers shift between versions.
+FUSED_KERNEL = re.compile(r"(?:graph_\d+_)?((?:cpp|triton)_\w+?)(?:_\d+)?")
+
+
+class Watcher(TorchDispatchMode):  # type: ignore[misc]
+    @classmethod
+    def _should_skip_dynamo(cls) -> bool:
+        """Else the first call imports the compiler, which takes seconds."""
+        return False
+
+
+@dataclass
+class RecordedCall:
+    overload: Any
+    case: str
+    caller: str
+
+
+class Recorder(Watcher):
+    """Hooks on the modules would take some of them off their fused paths, so it reads the stack."""
+
+    def __init__(self, model: Any, keeps_results: bool = False) -> None:
+        super().__init__()
+        modules = model.named_modules() if isinstance(model, torch.nn.Module) else []
+        self.names = {id(module): name for name, module in modules if name}
+        self.keeps_results = keeps_results
+        self.calls: list[RecordedCall] = []
+        self.results: list[Result] = []
+        self.counts: Counter[str] = Counter()
+
+    def caller(self) -> str:
+        frame: FrameType | None = sys._getframe()
+        while frame := frame and frame.f_back:
+            owner = frame.f_locals.get("self")
+            if isinstance(owner, torch.nn.Module):
+                return self.names.get(id(owner), type(owner).__name__)
+            if frame.f_code.co_name == "training_step":
+                return "the loss or the update"
+            if frame.f_code.co_name == "backward":
+                return "the backward pass"
+        return ""
+
+    def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        call = RecordedCall(func, case_of_call(func, args, kwargs or {}), self.caller())
+        self.calls.append(call)
+        output = func(*args, **(kwargs or {}))
+        # A view shows what an earlier call wrote, or has yet to write.
+        is_traced = self.keeps_results and not has_any_values(func) and not func.is_view
+        if is_traced and len(self.results) < MOST_TRACED_CALLS:
+            name = call.case + (f" in {call.caller}" if call.caller else "")
+            self.counts[name] += 1
+            name += f" (its call {self.counts[name]})" if self.counts[name] > 1 else ""
+            self.results += [
+                tensor_result(name, each, TRACED_VALUES) for each in tensors_in(output)[:1]
+            ]
+        return output
+
+
+class Timer(Watcher):
+    """Spelling a call would disturb the next one, so calls are known by their place in the pass."""
+
+    def __init__(self, recorded: list[RecordedCall], clock: Clock, times_ns: Counter[str]) -> None:
+        super().__init__()
+        self.expected = iter(recorded)
+        self.clock = clock
+        self.times_ns = times_ns
+
+    def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        call, clock, kwargs = next(self.expected, None), self.clock, kwargs or {}
+        if call and call.overload is func:
+            case = call.case
+        else:
+            self.expected, case = iter([]), case_of_call(func, args, kwargs)
+        start_ns = clock()
+        output = func(*args, **kwargs)
+        self.times_ns[case] += clock() - start_ns
+        return output
+
+
+def kernel_case(event: Any) -> str:
+    """It is empty for an event that only holds others."""
+    if fused := FUSED_KERNEL.fullmatch(event.name):
+        return f"inductor.{fused[1]}"
+    if not re.fullmatch(r"\w+::\w+", event.name) or event.name.startswith("autograd"):
+        return ""
+    shapes = ["x".join(map(str, each)) for each in event.input_shapes or [] if each]
+    inputs = re.sub(r"[^\w+]", "", "+".join(shapes))
+    return str(event.name).replace("::", ".") + (f":inputs={inputs}" if inputs else "")
+
+
+def profile_kernels(call: Callable[[], Any], calls: int) -> list[tuple[str, int]]:
+    """A dispatch mode would undo the compilation, so the profiler times the outermost kernels."""
+    with torch.autograd.profiler.profile(record_shapes=True) as profile:
+        for _ in range(calls):
+            call()
+    kernels = []
+    for event in profile.function_events:
+        parent = event.cpu_parent
+        while parent and not kernel_case(parent):
+            parent = parent.cpu_parent
+        if not parent and (case := kernel_case(event)):
+            kernels.append((case, round(1000 * event.cpu_time_total)))
+    return kernels

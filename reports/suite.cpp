@@ -1,0 +1,48 @@
+// Writes a run's cases as a suite. A model's calls then hold shapes and types, and no weights.
+
+#include <fmt/format.h>
+
+#include "harness/model/printable.hpp"
+#include "operators/core/case.hpp"
+#include "reports/formats.hpp"
+#include "reports/json_values.hpp"
+
+namespace opdiff {
+namespace {
+
+// JSON's strings are YAML's too.
+std::string yaml_text(const std::string& text) {
+  return printable_json(Json(text).dump(-1, ' ', false, Json::error_handler_t::replace));
+}
+
+// It is empty for a row that only its script, its model or its program can run.
+std::string suite_entry(const RowResult& row) {
+  const bool is_listed = row.lacks_reference && row.bytes == 0 && !row.op.starts_with("aten.");
+  if (is_listed || row.role == ModelRole::kernel || has_note(row, NoteKind::foreign)) return "";
+  const CaseRequest request = parse_case(row.case_text);
+  std::string text = "  - {op: " + yaml_text(request.op);
+  for (const auto& [name, value] : request.params)
+    text += fmt::format(", {}: {}", yaml_text(name), yaml_text(value));
+  text += ", pass: " + name_of(row.pass);
+  if (row.calls) text += fmt::format(", calls: {}", *row.calls);
+  return text + "}" + (row.callers.empty() ? "" : "  # " + printable(row.callers)) + "\n";
+}
+
+}  // namespace
+
+std::string render_suite(const Comparison& comparison, const ReportStyle& /*style*/) {
+  std::string entries;
+  std::size_t left_out = 0;
+  for (const RowResult& row : comparison.rows) {
+    const std::string entry = suite_entry(row);
+    entries += entry;
+    left_out += entry.empty() && row.role != ModelRole::model ? 1 : 0;
+  }
+  return "description: " + yaml_text("The cases of " + comparison.run.suite) + "\n" +
+         (left_out == 0
+              ? ""
+              : fmt::format("# It leaves out the rows that cannot run alone: {}.\n", left_out)) +
+         "cases:\n" + entries;
+}
+
+}  // namespace opdiff
