@@ -7,7 +7,9 @@
 #include "operators/core/enum_names.hpp"
 #include "reports/escaping.hpp"
 #include "reports/findings.hpp"
+#include "harness/model/blame.hpp"
 #include "reports/formats.hpp"
+#include "reports/panel.hpp"
 #include "reports/history.hpp"
 #include "reports/json_values.hpp"
 #include "reports/summary.hpp"
@@ -17,8 +19,6 @@ namespace opdiff {
 namespace {
 
 #include <page_files.inc>
-#include "harness/model/blame.hpp"
-#include "reports/panel.hpp"
 
 struct Answer {
   std::string occasion;

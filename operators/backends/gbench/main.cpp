@@ -14,6 +14,7 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "operators/core/error.hpp"
 #include "operators/core/text.hpp"
 #include "operators/sdk/backend.hpp"
 #include "operators/sdk/own_process.hpp"
