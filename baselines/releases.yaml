@@ -36,6 +36,7 @@ torch:  # PyPI's are the CUDA builds, of some gigabytes
   installer: conda
   packages: ["pytorch =={version} cpu_mkl*", "numpy"]
   versions: ["2.9.1", "2.14.1"]
+  needing_pypi: [torchaudio, torchvision]  # if --with brings one, PyPI's torch is used
   aarch64: {packages: ["pytorch =={version} cpu_generic*", "numpy"]}
 tensorflow:
   installer: venv

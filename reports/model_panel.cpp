@@ -13,7 +13,8 @@ namespace opdiff {
 namespace {
 
 constexpr std::size_t kMostOperators = 8;
-constexpr std::size_t kMostCasesOfOperator = 3;
+constexpr std::size_t kMostCasesOfOperator = 2;
+constexpr std::size_t kLongestOperator = 36;
 // An operator is named if it takes or loses this much of the model, or has a flagged row.
 constexpr double kLeastNamedShare = 0.02;
 
@@ -72,7 +73,7 @@ struct BlameTable {
     }
     const double lost = lost_ns(times_ns);
     grid.push_back({name, time(times_ns[kBase]), time(times_ns[kNew]),
-                    (lost >= 0 ? "+" : "") + time(lost),
+                    (lost >= 0 ? "+" : "-") + time(std::abs(lost)),
                     format_speed_number(1 + lost / whole_ns) + "%", verdict});
   }
 
@@ -149,7 +150,8 @@ std::optional<Panel> model_panel(const Comparison& comparison, bool details) {
     const BlamedOperator& blamed = blame->operators[index];
     if (details || is_named(*blame, index, table, named)) {
       ++named;
-      table.add({blamed.op, Ink::bold}, blamed.times_ns, operator_verdict(blamed));
+      table.add({details ? blamed.op : clipped(blamed.op, kLongestOperator), Ink::bold},
+                blamed.times_ns, operator_verdict(blamed));
       table.add_cases(blamed, details);
     } else {
       for (const Side side : kSides) others_ns[side] += blamed.times_ns[side];

@@ -73,6 +73,10 @@ PythonRequest request_python(const BuildSpec& spec) {
     request.base = find_interpreter(spec);
     request.held = spec.version.empty() ? "" : spec.backend;
   }
+  if (const auto source = find_release_source(request.held); source && spec.device == "cpu") {
+    request.needing_pypi = source->needing_pypi;
+    request.pypi_pins = {{spec.backend, spec.version}};
+  }
   // The worker needs NumPy beside torch, and onnx to name the node at which two outputs part.
   const Params pins(request.pins);
   if (pins.has("torch") && !pins.has("numpy")) request.extras.emplace_back("numpy");

@@ -273,6 +273,19 @@ void reconcile_once(Demand& base, Demand& changed) {
   changed.packages = entries_in(split(both, '\f').at(1));
 }
 
+void move_to_pypi_if_needed(PythonRequest& request) {
+  if (request.extras.empty() || request.needing_pypi.empty()) return;
+  const Params added(resolve_alone(demand_of(request, "")));
+  for (const std::string& package : request.needing_pypi) {
+    if (!added.has(package)) continue;
+    log_info(package + " loads only beside PyPI's " + request.held + ", so " + request.build_name +
+             " is that wheel in this run");
+    request = {request.build_name, {}, request.pypi_pins, request.extras};
+    request.extras.emplace_back("numpy");
+    return;
+  }
+}
+
 std::vector<std::string> find_pythons(const std::vector<PythonRequest>& requests) {
   std::map<std::pair<std::string, std::string>, std::vector<std::string>> wheels;
   const auto has_wheels = [&](const PythonRequest& request, const std::string& minor) {
@@ -315,7 +328,9 @@ std::vector<std::string> choose_pythons(const std::vector<PythonRequest>& reques
   return split(remembered(question, [&] { return join(find_pythons(requests), " "); }), ' ');
 }
 
-std::vector<Path> provide_environments(const std::vector<PythonRequest>& requests) {
+std::vector<Path> provide_environments(std::vector<PythonRequest> requests) {
+  for (PythonRequest& request : requests)
+    naming_request(request, [&] { move_to_pypi_if_needed(request); });
   const std::vector<std::string> minors = choose_pythons(requests);
   std::vector<Path> interpreters;
   std::vector<Demand> demands;

@@ -18,11 +18,15 @@ struct PythonRequest {
   NamedTexts pins = {};  // of a new one; the name "python" chooses its interpreter
   std::vector<std::string> extras = {};  // requirements such as "timm" or "timm==1.0.9"
   std::string held = {};  // the package of `base` that must keep its version; if empty, all must
+  // Some packages load only beside PyPI's build of the held one. If the extras bring one of them,
+  // the build becomes a new environment with these pins.
+  std::vector<std::string> needing_pypi = {};
+  NamedTexts pypi_pins = {};
 };
 
 // Gives each request an interpreter. What was chosen is remembered, so that a later run gets the
 // same packages and needs no network. Throws InputError.
-std::vector<Path> provide_environments(const std::vector<PythonRequest>& requests);
+std::vector<Path> provide_environments(std::vector<PythonRequest> requests);
 
 // Gives each request for a new environment a Python that has wheels of its pins, such as "3.11".
 std::vector<std::string> choose_pythons(const std::vector<PythonRequest>& requests);

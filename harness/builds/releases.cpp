@@ -106,10 +106,11 @@ std::optional<ReleaseSource> find_release_source(const std::string& name,
   const auto field = [&](const char* key) {
     return entry[machine] && entry[machine][key] ? entry[machine][key] : entry[key];
   };
-  return ReleaseSource{parse_name<Installer>(field("installer").Scalar(), "installer"),
-                       field("packages").as<std::vector<std::string>>(),
-                       field("versions").as<std::vector<std::string>>(),
-                       field("advice").as<std::string>("")};
+  return ReleaseSource{
+      parse_name<Installer>(field("installer").Scalar(), "installer"),
+      field("packages").as<std::vector<std::string>>(),
+      field("versions").as<std::vector<std::string>>(), field("advice").as<std::string>(""),
+      field("needing_pypi").as<std::vector<std::string>>(std::vector<std::string>())};
 }
 
 std::string release_suffix() {

@@ -24,6 +24,8 @@ struct ReleaseSource {
   std::vector<std::string> packages;  // in which "{version}" stands for the version
   std::vector<std::string> versions;  // oldest first
   std::string advice;                 // what to do if installing fails, where that is known
+  std::vector<std::string> needing_pypi =
+      {};  // packages that are compiled against PyPI's build of it
 };
 
 std::optional<ReleaseSource> find_release_source(const std::string& name,

@@ -54,7 +54,7 @@ constexpr double kLopsidedFactor = 8;
 
 // A model's calls take this part of the time of its start, once for the whole and once for the
 // parts.
-constexpr double kModelPartOfStart = 0.5;
+constexpr double kModelPartOfStart = 0.35;
 constexpr double kLeastModelCallsNs = 1.5 * kSecondNs;
 // A model's layers are short calls, which would each pay for the caches after a short slice.
 constexpr double kLeastModelSliceNs = 8 * kMillisecondNs;

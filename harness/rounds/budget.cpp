@@ -41,6 +41,7 @@ std::string list_of(const OpenRows& open, const std::vector<std::size_t>& indice
   std::string text;
   for (std::size_t i = 0; i < std::min(indices.size(), kMostRowsNamed); ++i) {
     const Row& row = *open.rows[indices[i]];
+    if (role_of(row) == ModelRole::model) return text + "\n  " + row.case_text + " and its calls";
     text += fmt::format("\n  {} {}", row.case_text, name_of(row.signature.pass));
   }
   if (indices.size() > kMostRowsNamed)

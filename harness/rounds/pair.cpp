@@ -24,6 +24,11 @@ bool answers_in_slice(Worker& worker, double slice_ns) {
   return false;
 }
 
+bool is_timed_in_parts(const CheckedRow& state) {
+  const std::optional<ListedRow>& listed = state.row.use.listed;
+  return is_part(state.result) || (listed && listed->times_whole_with_parts);
+}
+
 // A turn that the hypervisor spoiled is taken again, but only once.
 template <typename Turn>
 auto unless_robbed(StealWatch& watch, bool retakes, double expected_ns, Turn take_turn) {
@@ -66,25 +71,28 @@ Sides<std::int64_t> time_in_slices(const Sides<Worker*>& workers, Arena& arena,
 }
 
 RoundSample WorkerPair::time_row(CheckedRow& state, const BatchPlan& plan, bool checks) {
-  if (!is_part(state.result)) return time_program(state, plan, checks);
+  if (!is_timed_in_parts(state)) return time_program(state, plan, checks);
   if (!parts_) {
     parts_.emplace();
     parts_->whole = time_program(state, plan, false);
   }
-  return sample_of_part(*parts_, state.row.use.listed.value());
+  return is_part(state.result) ? sample_of_part(*parts_, state.row.use.listed.value())
+                               : parts_->whole;
 }
 
 RoundSample WorkerPair::time_program(CheckedRow& state, const BatchPlan& plan, bool checks) {
   RoundSample sample;
   sample.calls = plan.calls;
-  const bool times_parts = is_part(state.result);
+  const bool times_parts = is_timed_in_parts(state);
   // A worker keeps its parts' times of every batch, and could not tell which one was dropped.
   retakes_turns_ = !times_parts;
   try {
     if (!workers_[kBase]) start();
     Arena& arena = testbed_.arena;
-    prepare_and_time(checks ? arena.program_for(state.row) : arena.unchecked_program_for(state.row),
-                     plan, timed_call_ns(state), sample);
+    Program program =
+        checks ? arena.program_for(state.row) : arena.unchecked_program_for(state.row);
+    program.times_parts = times_parts;
+    prepare_and_time(program, plan, timed_call_ns(state), sample);
     if (checks && !has_own_tensors(state.row.signature)) check_results(state);
     for (const Side side : times_parts ? random_order() : std::vector<Side>())
       parts_.value().batches_ns[side] = ask_for_parts(turn_to(side));

@@ -158,8 +158,10 @@ void take_in(const Testbed& job, Progress& progress, std::size_t row, Turn& turn
     mark_failed(state, *side, sample.failure, side_count);
     progress.refunded_ns += turn.elapsed_ns / jobs;
   } else if (!side) {
+    // A model's turn may make each call twice, once whole and once in parts.
+    const double passes = state.result.role != ModelRole::plain ? 2 : 1;
     state.overhead_ns =
-        std::max(0.0, turn.elapsed_ns - planned_ns(turn.plan, timed_call_ns(state)));
+        std::max(0.0, turn.elapsed_ns - passes * planned_ns(turn.plan, timed_call_ns(state)));
   }
   state.charged_ns += charge_for(turn.elapsed_ns, state.result.rounds, apparent_slowdown(state));
   note_verdict(progress, state);

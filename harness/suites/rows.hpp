@@ -29,6 +29,7 @@ struct ListedRow {
   std::string model_case = {};
   Sides<double> model_ns{};
   std::size_t part_count = 0;
+  bool times_whole_with_parts = false;  // in the same turns, so that they meet the same noise
 };
 
 // What the suites, or a worker's list, say of a row beside its case.

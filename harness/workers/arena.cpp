@@ -123,8 +123,8 @@ Program Arena::unchecked_program_for(const Row& row) {
 }
 
 Program Arena::make_program(const Row& row, bool takes_stock) {
-  if (role_of(row) == ModelRole::call || role_of(row) == ModelRole::kernel)
-    return {{}, {{row.use.listed.value().model_case, Pass::forward, {}, {}}}, true};
+  if (role_of(row) != ModelRole::plain)
+    return {{}, {{row.use.listed.value().model_case, Pass::forward, {}, {}}}};
   if (has_own_tensors(row.signature)) return {{}, {{row.case_text, row.signature.pass, {}, {}}}};
   ProgramCall call{format_case({row.op, row.params.all()}), row.signature.pass, {}, {}};
   std::vector<TensorSpec> tensors = row.signature.inputs;

@@ -24,6 +24,7 @@ ListedRow listed_row_from(const Message& line) {
                 printable(line.find("callers").value_or("")),
                 {number("calls")},
                 {number("ns")}};
+  row.times_whole_with_parts = line.find("with_parts") == "1";
   for (const std::string& figure : line.every("figure_ns")) {
     const auto equals = figure.find('=');
     row.figures[kBase].push_back({printable(figure.substr(0, equals)), Unit::ns,
@@ -89,6 +90,7 @@ Listing join_listings(const std::vector<Listing>& sides) {
       const auto [found, is_new] = indices.emplace(row.case_text, joined.rows.size());
       if (is_new) joined.rows.push_back({row.case_text, row.reproducer, row.role, row.callers});
       ListedRow& both = joined.rows[found->second];
+      both.times_whole_with_parts = keeps_parts && row.times_whole_with_parts;
       both.calls.at(side) = row.calls[kBase];
       both.call_ns.at(side) = row.call_ns[kBase];
       both.figures.at(side) = row.figures[kBase];

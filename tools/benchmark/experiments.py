@@ -12,6 +12,7 @@ from dataclasses import dataclass
 
 import frameworks
 import many_rows
+import model_costs
 from bench import QUICK_FORWARD, RELEASE, Bench, Json
 from peers import PEERS, google_benchmark_run
 
@@ -177,6 +178,9 @@ EXPERIMENTS = {
         Experiment(frameworks.torch_one_row, 2),
         Experiment(frameworks.others_unchanged, len(frameworks.OTHERS)),
         Experiment(frameworks.torch_false_alarms, 30),
+        Experiment(model_costs.minilm_unchanged, 1),
+        Experiment(model_costs.models_unchanged, len(model_costs.OTHER_MODELS)),
+        Experiment(model_costs.minilm_beside_plain_loop, 8),
         Experiment(extra_rows, 10),
         Experiment(faulty_gate, len(FAULTS)),
         Experiment(unchanged_gate, 20),

@@ -76,6 +76,7 @@ class ListedRow:
     calls: int = 0  # in one pass through the model
     ns: int = 0  # a first estimate of one call
     callers: str = ""
+    with_parts: bool = False  # a model's batches are of the whole, even where its parts are timed
     figures_ns: dict[str, int] = field(default_factory=dict)
 
 

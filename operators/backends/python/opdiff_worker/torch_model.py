@@ -19,7 +19,7 @@ from .aten_program import tensors_in
 from .aten_tensors import parse_type
 from .clock import Clock
 from .messages import UnsupportedError, WordedError
-from .model_parts import PartsProgram, callers_text, whole_case
+from .model_parts import by_part, callers_text, whole_case
 from .own_program import ListedRow, OwnProgram, UserFile
 from .results import Result, results_of, tensor_result
 from .torch_calls import RecordedCall, Recorder, Timer, profile_kernels
@@ -145,8 +145,9 @@ class TorchModel(UserFile):
             for case, ns in profile_kernels(self.call, calls):
                 times_ns[case] += ns
             return times_ns
+        recorded = self.recorded
         for _ in range(calls):
-            self.watch(Timer(self.recorded, clock, times_ns))
+            self.watch(Timer(recorded, clock, times_ns))
         return times_ns
 
     def reproducer(self) -> str:
@@ -190,7 +191,7 @@ class TorchModel(UserFile):
     def rows(self) -> list[ListedRow]:
         program = ModelProgram(self)
         first_ns, *later_ns = (program.time_calls_ns(1, time.perf_counter_ns) for _ in range(3))
-        whole = ListedRow(self.case, self.reproducer(), "model", ns=min(later_ns))
+        whole = ListedRow(self.case, self.reproducer(), "model", ns=min(later_ns), with_parts=True)
         dynamo = sys.modules.get("torch._dynamo.utils")
         if dynamo and dynamo.counters["stats"]["unique_graphs"]:
             self.compiled_mark.touch()
@@ -205,12 +206,7 @@ class TorchModel(UserFile):
     def prepare(self, case: str, in_parts: bool) -> OwnProgram | None:
         if case != self.case:
             return None
-        if not in_parts:
-            return ModelProgram(self)
-        program = PartsProgram(self.call, self.time_parts_ns)
-        # The profiler's clock runs on while the process is stopped.
-        program.is_sliceable = not self.compiled_mark.exists()
-        return program
+        return PartsProgram(self) if in_parts else ModelProgram(self)
 
 
 def replay_source(case: str) -> str:
@@ -249,3 +245,28 @@ class ModelProgram(OwnProgram):
         loss, gradients = model.call()
         norms = torch.stack([each.norm() for each in gradients] or [loss])
         return [tensor_result("loss", loss), tensor_result("the gradients' norms", norms)]
+
+
+class PartsProgram(ModelProgram):
+    """A batch makes its calls twice: plainly for its own time, then watched for the parts'."""
+
+    def __init__(self, model: TorchModel) -> None:
+        super().__init__(model)
+        self.batches_ns: list[Counter[str]] = []
+        # The profiler's clock runs on while the process is stopped.
+        self.is_sliceable = not model.compiled_mark.exists()
+
+    def make_first_call(self) -> None:
+        self.warm_up(1, time.perf_counter_ns)
+        self.model.time_parts_ns(0, time.perf_counter_ns)  # records the calls
+
+    def warm_up(self, calls: int, clock: Clock) -> None:
+        super().time_calls_ns(calls, clock)
+
+    def time_calls_ns(self, calls: int, clock: Clock) -> int:
+        whole_ns = super().time_calls_ns(calls, clock)
+        self.batches_ns.append(self.model.time_parts_ns(calls, clock))
+        return whole_ns
+
+    def part_batches_ns(self) -> dict[str, list[int]]:
+        return by_part(self.batches_ns)

@@ -28,6 +28,7 @@ def load_model(path: Path, arguments: argparse.Namespace) -> UserFile:
 def row_message(row: ListedRow) -> Message:
     fields: list[tuple[str, Any]] = [("case", row.case), ("role", row.role), ("calls", row.calls)]
     fields += [("ns", row.ns), ("callers", row.callers), ("reproducer", row.reproducer)]
+    fields += [("with_parts", int(row.with_parts))]
     fields += [("figure_ns", f"{name}={ns}") for name, ns in row.figures_ns.items()]
     return Message("row", fields)
 
