@@ -133,13 +133,12 @@ def decided_share(reports: list[Json]) -> str:
     times_ns = [(row["verdict"] != "unsure", row["calls"] * (row["base_ns"] or 0)) for row in parts]
     share = sum(ns for is_decided, ns in times_ns if is_decided) / sum(ns for _, ns in times_ns)
     imports = reports[-1]["wall_s"] / reports[-1]["import_s"]
-    return (
-        f"the whole is `{whole['verdict']}`, and rows of {share:.0%} of its time are decided, after "
-        f"{imports:.0f} imports; {coverages(reports)}"
-    )
+    verdicts = f"the whole is `{whole['verdict']}`, and rows of {share:.0%} of its time are decided"
+    return f"{verdicts}, after {imports:.0f} imports; {coverages(reports)}"
 
 
 def beside_plain_loop(records: list[Json]) -> str:
     ratios = sorted(record["time_ratio"] for record in records)
     memory = max(record["memory_ratio"] for record in records)
-    return f"{median(ratios) - 1:+.1%} ({ratios[0] - 1:+.0%} to {ratios[-1] - 1:+.0%}); {memory:.2f} times"
+    spread = f"{ratios[0] - 1:+.0%} to {ratios[-1] - 1:+.0%}"
+    return f"{median(ratios) - 1:+.1%} (from {spread} in {len(ratios)} pairs); {memory:.2f} times"

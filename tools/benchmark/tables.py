@@ -8,6 +8,7 @@ from statistics import fmean, median
 
 from matplotlib.figure import Figure
 
+import model_costs
 import speed_lines
 from bench import Json
 from peers import OUR_FLOOR, PEERS, verdict_of
@@ -111,6 +112,19 @@ def worker_start(records: list[Json]) -> str:
 
 TARGETS: list[tuple[str, str, str, Callable[[list[Json]], str]]] = [
     ("unchanged", "Same-build reports with a false alarm", "at most 1% of 300", false_alarms),
+    (
+        "minilm_unchanged",
+        "MiniLM against itself",
+        "rows of 90% of its time in 150 imports",
+        model_costs.decided_share,
+    ),
+    ("models_unchanged", "A model's rows account for", "90 to 110%", model_costs.coverages),
+    (
+        "minilm_beside_plain_loop",
+        "MiniLM's time and memory beside a plain loop's",
+        "within 5%; under twice",
+        model_costs.beside_plain_loop,
+    ),
     (
         "five_percent",
         "+5% found at threshold 3%",
