@@ -127,11 +127,7 @@ std::string model_headline(const RunRecord& run, const RowResult& whole) {
   }
   if (whole.verdict == Verdict::same) return "The model takes the same time";
   if (!has_proven_change(whole)) return "The model's change is unsure";
-  const double ratio = whole.ratio.value_or(1);
-  return "The model is " + (is_past_twofold(ratio)
-                                ? format_speed_change(ratio)
-                                : fmt::format("{:.1f}% {}", std::abs(speed_change_percent(ratio)),
-                                              name_of(whole.verdict)));
+  return "The model is " + format_slowdown(whole.ratio.value_or(1));
 }
 
 std::optional<Panel> model_panel(const Comparison& comparison, bool details) {

@@ -18,7 +18,8 @@ namespace opdiff {
 namespace {
 
 std::string issue_title(const RunRecord& run, const RowResult& row) {
-  const std::string subject = fmt::format("{} {} ({})", row.op, name_of(row.pass), inputs_of(row));
+  const std::string subject = row.op + " " + name_of(row.pass) +
+                              (inputs_of(row).empty() ? "" : " (" + inputs_of(row) + ")");
   const std::string verdict = name_of(row.verdict);
   if (run.builds.size() == 1)
     return fmt::format("{} is {} in {}", subject, verdict, build_label(run, kBase));
@@ -33,11 +34,8 @@ std::string issue_title(const RunRecord& run, const RowResult& row) {
   }
   if (!row.ratio || !has_proven_change(row))
     return fmt::format("{} in {} against {}: {}", subject, changed, base, verdict);
-  const std::string size =
-      is_past_twofold(*row.ratio)
-          ? format_speed_change(*row.ratio)
-          : fmt::format("{:.1f}% {}", std::abs(speed_change_percent(*row.ratio)), verdict);
-  return fmt::format("{} is {} in {} than in {}", subject, size, changed, base);
+  return fmt::format("{} is {} in {} than in {}", subject, format_slowdown(*row.ratio), changed,
+                     base);
 }
 
 std::string facts_table(const RunRecord& run, const std::vector<SideFact>& facts) {

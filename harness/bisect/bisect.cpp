@@ -114,7 +114,8 @@ Bisection compare_ends(Search& search, Run run) {
   search.whole_ratio = row.ratio.value_or(1);
 
   search.spec.config.thresholds.clear();
-  search.spec.selection = {{}, {row.case_text}, {}, row.pass};
+  // The filter leaves out a file's other rows where a candidate does not list this one.
+  search.spec.selection = {{}, {row.case_text}, {row.case_text}, row.pass};
   Settings& settings = search.spec.settings;
   if (search.kind == FindingKind::broken) {
     settings.budget_ns = kMillisecondNs;  // the check says it all

@@ -97,6 +97,12 @@ std::string format_factor(double ratio) {
   return fmt::format("{:.{}f}x", factor, factor < 10 ? 2 : 0);
 }
 
+std::string format_slowdown(double ratio) {
+  if (is_past_twofold(ratio)) return format_speed_change(ratio);
+  return fmt::format("{:.1f}% {}", std::abs(speed_change_percent(ratio)),
+                     ratio > 1 ? "slower" : "faster");
+}
+
 std::string format_speed_change(double ratio) {
   if (!is_past_twofold(ratio)) return format_speed_number(ratio) + "%";
   return format_factor(ratio) + (ratio > 1 ? " slower" : " faster");

@@ -31,6 +31,8 @@ bool is_past_twofold(double ratio);
 std::string format_factor(double ratio);        // "3.23x", in either direction
 std::string format_speed_change(double ratio);  // "-9.8%", or "3.23x slower"
 
+std::string format_slowdown(double ratio);  // "9.8% slower", "2.1% faster" or "3.23x slower"
+
 // A call's time to four digits, in the unit that suits `scale_ns`, so that a row can share one.
 std::string format_time(double ns, double scale_ns);
 std::string format_time(double ns);

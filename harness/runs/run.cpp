@@ -197,7 +197,7 @@ std::function<void(const RowResult&)> finding_logger(const Run& run) {
     if (logged > kMostFindingsLogged) return;
     log_info(fmt::format("found: {} {} is {}", row.case_text, name_of(row.pass),
                          is_broken(row) ? name_of(row.sides[kNew].status.value())
-                                        : format_speed_change(row.ratio.value())));
+                                        : format_slowdown(row.ratio.value())));
   };
 }
 

@@ -18,9 +18,12 @@ COMMAND = re.compile(
     re.MULTILINE,
 )
 LIBRARY = re.compile(
-    r" (onednn|openblas|mxnet|torch|paddle|tensorflow|cuda|worker)([@:]\S+)?(?= |$)"
+    r" (onednn|openblas|mxnet|torch|paddle|tensorflow|cuda|worker|python|onnxruntime|gbench)"
+    r"([@:]\S+)?(?= |$)"
 )
 ROWS = re.compile(r" --(suite|case|filter|set) \S+")
+WORKLOAD = re.compile(r" --(model|script|with) \S+")
+MODEL_WORKER = f"worker:{SOURCE}/tests/workers/model_worker.py"
 CASE = "dot:lhs=4x4,rhs=4x4"
 DECIDING = ("gate", "nightly", "bisect")
 MEASURING = (*DECIDING, "compare", "measure", "train", "selftest")
@@ -150,9 +153,15 @@ class Docs(Sandbox):
     def run_shown(self, shown, suite="small.yaml"):
         verb = shown.split()[0]
         line = re.sub(r" +#.*", "", shown)
+        if verb == "compare" and " --model " in line:
+            outputs = "".join(re.findall(r" -o \S+", line))
+            line = f"compare {MODEL_WORKER} {MODEL_WORKER} --new-env SINH_NS=600000{outputs}"
+            return self.shell(f"'{OPDIFF}' {line}").stdout
+        line = WORKLOAD.sub("", line)
         if verb in (*MEASURING, "check"):
             rows = "".join(match[0] for match in ROWS.finditer(line))
-            if "example/suite.yaml" not in rows and rows not in self.listed:
+            is_own = "example/suite.yaml" in rows or "--script" in shown
+            if not is_own and rows not in self.listed:
                 self.listed.add(rows)
                 self.shell(f"'{OPDIFF}' list cases{rows}")
             line = re.sub(r" --(data|(new-)?device) \S+", "", ROWS.sub("", line))
