@@ -4,6 +4,7 @@ import importlib.util
 import json
 import os
 import re
+import statistics
 import time
 import zlib
 from collections import Counter
@@ -22,6 +23,8 @@ from .results import Result, array_result
 TYPES = {"float": "float32", "double": "float64"}
 SHORT_TYPES = {"float": "", "double": "/f64", "float16": "/f16", "int64": "/i64", "int32": "/i32"}
 TRACED_VALUES = 4096
+IDLE_NODES = {f"onnx.{op}" for op in ("Reshape", "Shape", "Squeeze", "Unsqueeze", "Flatten")}
+LEAST_NODE_NS = 500
 Node = tuple[str, str, int]  # its case, its name and its time in ns
 
 
@@ -50,6 +53,16 @@ def tensors_text(tensors: list[dict[str, list[int]]]) -> str:
     )
 
 
+def without_overhead(nodes: list[Node]) -> list[Node]:
+    """A node's time includes some of the profiler's own, which nodes that do no work reveal."""
+    idle_ns: dict[str, list[int]] = {}
+    for case, _, ns in nodes:
+        if (op := case.partition(":")[0]) in IDLE_NODES:
+            idle_ns.setdefault(op, []).append(ns)
+    overhead_ns = min(map(statistics.median_low, idle_ns.values()), default=LEAST_NODE_NS)
+    return [(case, name, max(ns - overhead_ns, 0) + LEAST_NODE_NS) for case, name, ns in nodes]
+
+
 def read_passes(session: Any) -> list[list[Node]]:
     """Ends the session's profile. A node that holds a graph is left out for that graph's own."""
     file = Path(session.end_profiling())
@@ -72,7 +85,7 @@ def read_passes(session: Any) -> list[list[Node]]:
             # The profile drops the fraction of each microsecond.
             name, ns = event["name"].removesuffix("_kernel_time"), 1000 * event["dur"] + 500
             passes[-1].append((case, name, ns))
-    return passes[:-1]
+    return list(map(without_overhead, passes[:-1]))
 
 
 class OnnxModel(UserFile):
