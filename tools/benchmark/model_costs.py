@@ -16,6 +16,7 @@ MOST_IMPORTS = 150
 # Loading, listing and checking come on top of the budget.
 IMPORTS_BESIDE_BUDGET = 20
 DOWNLOAD = "from huggingface_hub import hf_hub_download as get; print(get(*{!r}))"
+STEADY_HEAP = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(1 << 30)}
 # It prints the peak memory too, at the end of a reproducer.
 PEAK = "\nimport resource\nprint('peak', resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)\n"
 
@@ -109,10 +110,13 @@ def minilm_beside_plain_loop(bench: Bench, _index: int) -> Json:
             bench.folder / "scratch.db",
         ]
     )
-    words = output_of([python, "-c", (folder / "repro.py").read_text() + PEAK]).split()
+    loop: list[str | Path] = [python, "-c", (folder / "repro.py").read_text() + PEAK]
+    plain, steady = output_of(loop).split(), output_of(loop, STEADY_HEAP).split()
+    whole_us = report["rows"][0]["base_ns"] / 1000
     return {
-        "time_ratio": report["rows"][0]["base_ns"] / (1000 * float(words[0])),
-        "memory_ratio": max(readings) / (1024 * int(words[-1])),
+        "plain": whole_us / float(plain[0]),
+        "steady": whole_us / float(steady[0]),
+        "memory_ratio": max(readings) / (1024 * int(plain[-1])),
     }
 
 
@@ -138,7 +142,12 @@ def decided_share(reports: list[Json]) -> str:
 
 
 def beside_plain_loop(records: list[Json]) -> str:
-    ratios = sorted(record["time_ratio"] for record in records)
+    def difference(loop: str) -> str:
+        ratios = sorted(record[loop] - 1 for record in records)
+        return f"{median(ratios):+.1%} (from {ratios[0]:+.0%} to {ratios[-1]:+.0%})"
+
     memory = max(record["memory_ratio"] for record in records)
-    spread = f"{ratios[0] - 1:+.0%} to {ratios[-1] - 1:+.0%}"
-    return f"{median(ratios) - 1:+.1%} (from {spread} in {len(ratios)} pairs); {memory:.2f} times"
+    return (
+        f"{difference('plain')}, or {difference('steady')} with the same heap, "
+        f"in {len(records)} turns; {memory:.2f} times"
+    )
