@@ -30,7 +30,7 @@ def unchanged(bench: Bench, index: int) -> Json:
     builds = [RELEASE, RELEASE]
     if index % 3 == 2:
         builds[index % 2] = bench.library_copy
-    return bench.compare(QUICK_FORWARD, *builds) | {"uses_copy": index % 3 == 2}
+    return bench.compare(QUICK_FORWARD, builds[0], builds[1]) | {"uses_copy": index % 3 == 2}
 
 
 def unchanged_gate(bench: Bench, _index: int) -> Json:

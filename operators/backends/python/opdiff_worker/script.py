@@ -78,8 +78,8 @@ class Script(UserFile):
                 make = functools.partial(self.prepare_function, name, function)
                 self.makers[name.removeprefix("bench_")] = make, f"call = {variable}.{name}()\n"
         for benchmark in asv.benchmarks_of(module):
-            make = functools.partial(asv.AsvProgram, benchmark)
-            self.makers[benchmark.case] = make, benchmark.reproducer(variable)
+            set_up = functools.partial(asv.AsvProgram, benchmark)
+            self.makers[benchmark.case] = set_up, benchmark.reproducer(variable)
 
     def prepare_function(self, name: str, function: Any) -> OwnProgram:
         code = getattr(inspect.unwrap(function), "__code__", None)

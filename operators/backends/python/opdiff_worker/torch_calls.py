@@ -53,7 +53,7 @@ class Recorder(Watcher):
         while frame := frame and frame.f_back:
             owner = frame.f_locals.get("self")
             if isinstance(owner, torch.nn.Module):
-                return self.names.get(id(owner), type(owner).__name__)
+                return str(self.names.get(id(owner), type(owner).__name__))
             if frame.f_code.co_name == "training_step":
                 return "the loss or the update"
             if frame.f_code.co_name == "backward":
