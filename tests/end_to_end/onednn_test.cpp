@@ -16,6 +16,9 @@ const KnownBehaviour kOnEveryAxis{{"channels_last", "library"},
                                    {"*:*=f64*", "oneDNN has no f64 on the CPU"},
                                    {.cases = "*:*f16*",
                                     .reason = "could not create a primitive descriptor",
+                                    .depends_on_cpu = true},
+                                   {.cases = "Pooling:*f16*",
+                                    .reason = "could not create a descriptor for a pooling",
                                     .depends_on_cpu = true}}};
 
 TEST_CASE("the system's oneDNN agrees with the reference on random cases") {
@@ -81,8 +84,7 @@ TEST_CASE("on every default case oneDNN is right and an error of 1% or in one el
 
 TEST_CASE("reference kernels are marked, and the suite of layouts runs on none") {
   if (!can_have_release("onednn", "3.13.4")) return;
-  const std::string plain =
-      "Convolution:data=4x15x28x28,kernel=3x3,dilate=2x2,num_filter=21,num_group=3";
+  const std::string plain = "broadcast_mul:lhs=4x1x5,rhs=1x3x1";
   const Comparison comparison = Scratch().stored_run(
       {"check", "onednn@3.13.4", "--suite", "layouts", "--case", plain, "--pass", "forward"});
   for (const RowResult& row : comparison.rows) {

@@ -88,14 +88,19 @@ TEST_CASE("after a slow start a row gets calls that take about as long as its pa
 }
 
 TEST_CASE("a noisy row gets the batches that it wants, as far as they are cheaper than rounds") {
-  const auto turns = [](double wanted_batches, double start_ns) {
-    return plan_batches(
-               {.call_ns = {1e6, 1e6}, .wanted_batches = wanted_batches, .start_ns = start_ns})
+  const auto turns = [](double wanted_batches, double start_ns, int rounds) {
+    return plan_batches({.call_ns = {1e6, 1e6},
+                         .wanted_batches = wanted_batches,
+                         .rounds = rounds,
+                         .start_ns = start_ns})
         .turns;
   };
-  CHECK(turns(10, 0) == 10);
-  CHECK(turns(1000, 0) == 12);
-  CHECK(turns(1000, 50e6) == 50);
+  CHECK(turns(1000, 0, 3) == 4);
+  CHECK(turns(10, 200e6, 3) == 10);
+  CHECK(turns(1000, 200e6, 3) == 50);
+  // A row that has proved hard to decide grows even where rounds are cheap.
+  CHECK(turns(10, 0, 14) == 10);
+  CHECK(turns(1000, 0, 14) == 12);
 }
 
 TEST_CASE("buffers of a side's own are warmed before every turn unless caches are to be cold") {
@@ -114,7 +119,7 @@ TEST_CASE("long calls are sliced and a noisy row gets more of them") {
   CHECK(plan_batches({.call_ns = {5e6, 5e6}}).slice_ns == 0);
   CHECK(plan_batches({.call_ns = {64e6, 70e6}}).slice_ns == 2e6);
   CHECK(plan_batches({.call_ns = {64e6, 70e6}}).turns == 1);
-  CHECK(plan_batches({.call_ns = {64e6, 70e6}, .wanted_batches = 24}).turns == 4);
+  CHECK(plan_batches({.call_ns = {64e6, 70e6}, .wanted_batches = 24, .rounds = 14}).turns == 4);
 }
 
 TEST_CASE("a row that looks far slower after a slow start gets short rounds to itself") {

@@ -12,10 +12,11 @@ PARTS = {
 }
 WHOLE_NS = 600_000 + sum(calls * ns for calls, ns in PARTS.values())
 
-channel = socket.socket(fileno=3).makefile("rw")
+connection = socket.socket(fileno=3)
+requests, channel = connection.makefile("r"), connection.makefile("w")
 print("hello protocol=1 lists=1 own_tensors=1", file=channel, flush=True)
 batches = []
-for line in channel:
+for line in requests:
     verb, *words = line.split()
     fields = dict(word.partition("=")[::2] for word in words)
     replies = {"call": [], "prepare": ["ready"]}.get(verb, ["done"])
