@@ -96,7 +96,7 @@ file(CONFIGURE OUTPUT generated/page_files.inc CONTENT "@page_text@" @ONLY)
 opdiff_sources(harness_sources harness/*/*.cpp reports/*.cpp)
 # Neighbouring small folders share a unit, since the headers would take longer than their own code.
 foreach(floor "model;statistics;machine;system" "builds;config;suites" "workers;accuracy;rounds"
-    "runs;gate;history;bisect;repro;selftest;training")
+    "runs;gate;history;bisect;repro;selftest;training" "screen;sampling;hunt;explain")
   list(GET floor 0 unit)
   list(TRANSFORM floor REPLACE ".+" "harness/\\0/*.cpp")
   file(GLOB floor_sources ${floor})
@@ -182,7 +182,7 @@ set(CPACK_PACKAGE_FILE_NAME opdiff-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCE
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "It times two builds of a library in pairs, and flags only what it can prove.")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "g++, libdnnl-dev, git, python3-pip, python3-venv")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "g++, libdnnl-dev, git, linux-perf, python3-pip, python3-venv")
 include(CPack)
 
 if(OPDIFF_BUILD_TESTS)

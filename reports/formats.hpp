@@ -35,6 +35,9 @@ std::string render_comment(const Comparison& comparison, const Conclusion& concl
 // The page with trends. `night` is the run to show beside them, and null for a file's.
 std::string render_history_html(const History& history, const Comparison* night);
 
+// The style sheet of every page.
+std::string page_style();
+
 struct Format {
   std::string name;
   std::vector<std::string> extensions;

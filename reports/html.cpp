@@ -4,14 +4,15 @@
 
 #include <algorithm>
 
+#include "harness/model/blame.hpp"
+#include "harness/model/causes.hpp"
 #include "operators/core/enum_names.hpp"
 #include "reports/escaping.hpp"
 #include "reports/findings.hpp"
-#include "harness/model/blame.hpp"
 #include "reports/formats.hpp"
-#include "reports/panel.hpp"
 #include "reports/history.hpp"
 #include "reports/json_values.hpp"
+#include "reports/panel.hpp"
 #include "reports/summary.hpp"
 #include "reports/wording.hpp"
 
@@ -64,6 +65,13 @@ Answer answer_of(const Comparison& comparison) {
       blame && blame->whole != nullptr && !comparison.conclusion) {
     answer.lines.insert(answer.lines.begin() + 1, "The rows: " + answer.headline);
     answer.headline = model_headline(run, *blame->whole);
+  }
+  if (comparison.hunt) {
+    const std::vector<Cause> causes = causes_of(comparison);
+    answer.headline = hunt_headline(comparison);
+    answer.tone = !causes.empty() && causes.front().kind != Outcome::shared_fault ? "bad"
+                  : coverage_of(comparison).open_families > 0                     ? "open"
+                                                                                  : "good";
   }
   if (const auto& training = comparison.training) {
     const Divergence divergence = divergence_of(*training);
@@ -125,6 +133,10 @@ std::string page_of(const Answer& answer, const std::string& data) {
 }
 
 }  // namespace
+
+std::string page_style() {
+  return page_css;
+}
 
 std::string render_html(const Comparison& comparison, const ReportStyle& /*style*/) {
   return page_of(answer_of(comparison), page_data(&comparison, nullptr));

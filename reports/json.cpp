@@ -145,6 +145,7 @@ std::string render_json(const Comparison& comparison, const ReportStyle& /*style
                {"base", build_json(run.builds.at(kBase))},
                {"new", run.builds.size() > 1 ? build_json(run.builds[kNew]) : Json()}};
   if (comparison.conclusion) add_conclusion(json, *comparison.conclusion);
+  if (comparison.hunt) add_hunt_fields(json, comparison);
   add_panel_fields(json, comparison);
   json["rows"] = Json::array();
   for (const RowResult& row : comparison.rows) json["rows"].push_back(row_json(run, row));

@@ -37,4 +37,7 @@ std::string page_data(const Comparison* comparison, const History* history);
 // The JSON report's `sweeps`, `estimates`, `log` and `training`.
 void add_panel_fields(Json& json, const Comparison& comparison);
 
+// A hunt's `tried`, `causes`, `shared_faults` and `coverage`.
+void add_hunt_fields(Json& json, const Comparison& comparison);
+
 }  // namespace opdiff

@@ -91,7 +91,8 @@ std::string render_markdown(const Comparison& comparison, const ReportStyle& sty
   const Summary summary = summarise(comparison);
   std::string text = "## " + escaped(build_label(run, kBase));
   if (run.builds.size() > 1) text += " → " + escaped(build_label(run, kNew));
-  text += fmt::format("\n\n**{}.** Run {}: {}.{}\n\n", summary.counts, run.id,
+  text += fmt::format("\n\n**{}.** Run {}: {}.{}\n\n",
+                      comparison.hunt ? hunt_headline(comparison) : summary.counts, run.id,
                       escaped(conditions_line(run)),
                       run.builds.size() > 1 ? " A positive change is faster." : "");
   for (const std::string& warning : warnings_of(run)) {
@@ -101,6 +102,7 @@ std::string render_markdown(const Comparison& comparison, const ReportStyle& sty
     text += "Packages that differ: " + escaped(packages) + ".\n\n";
   const std::vector<Panel> panels = panels_of(comparison, style.details);
   for (const Panel& panel : panels) text += panel_markdown(panel);
+  if (comparison.hunt && comparison.rows.empty()) return text;
   if (!panels.empty()) text += "### All rows\n\n";
 
   Footnotes footnotes;

@@ -126,6 +126,9 @@ std::string model_headline(const RunRecord& run, const RowResult& whole) {
     return call_ns ? "The model takes " + format_time(*call_ns) : "The model runs";
   }
   if (whole.verdict == Verdict::same) return "The model takes the same time";
+  if (!has_proven_change(whole) && whole.ratio_low > 1 + whole.threshold)
+    return "The model looks " + format_slowdown(whole.ratio.value_or(1)) +
+           ", which is not yet proven";
   if (!has_proven_change(whole)) return "The model's change is unsure";
   return "The model is " + format_slowdown(whole.ratio.value_or(1));
 }

@@ -82,6 +82,7 @@ std::string alignment_of(const Panel& panel) {
 
 std::vector<Panel> panels_of(const Comparison& comparison, bool details) {
   if (comparison.training) return training_panels(comparison, *comparison.training, details);
+  if (comparison.hunt) return hunt_panels(comparison, details);
   std::vector<Panel> panels = sweep_panels(comparison);
   if (const auto model = model_panel(comparison, details)) panels.insert(panels.begin(), *model);
   if (comparison.step_log)

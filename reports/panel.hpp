@@ -43,6 +43,14 @@ std::optional<Panel> model_panel(const Comparison& comparison, bool details);
 // "The model is 35% slower"
 std::string model_headline(const RunRecord& run, const RowResult& whole);
 
+// One for each cause, and then what the hunt covered.
+std::vector<Panel> hunt_panels(const Comparison& comparison, bool details);
+// "3 causes in 4120 cases: 1 failed, 2 slower"
+std::string hunt_headline(const Comparison& comparison);
+// For a hunt's first slowdown, or empty.
+std::string explain_command(const Comparison& comparison);
+
+std::string panel_text(const Panel& panel, bool colour);
 std::string panel_markdown(const Panel& panel);
 
 std::vector<Panel> sweep_panels(const Comparison& comparison);

@@ -68,8 +68,8 @@ std::string row_section(const RunRecord& run, const RowResult& row) {
 
 }  // namespace
 
-std::string render_issue(const Comparison& comparison, const std::string& benchdnn,
-                         const NamedTexts& attachments) {
+std::string render_issue(const Comparison& comparison, const std::string& explanation,
+                         const std::string& benchdnn, const NamedTexts& attachments) {
   const RunRecord& run = comparison.run;
   const RowResult& worst = *std::ranges::min_element(comparison.rows, is_worse);
   std::string text = "# " + escaped(issue_title(run, worst)) + "\n\n## Measurements\n\n" +
@@ -86,6 +86,7 @@ std::string render_issue(const Comparison& comparison, const std::string& benchd
   }
   for (const std::string& warning : warnings_of(run)) text += "\n> " + escaped(warning) + "\n";
 
+  if (!explanation.empty()) text += "\n## Why\n\n" + std::string(trim(explanation)) + "\n";
   text += "\n## To reproduce\n\n" + command_block({rerun_command(comparison)});
   if (!worst.reproducer.empty()) {
     text += "\nOr without opdiff, run `" + reproducer_name(worst) + "` in each environment:\n\n";

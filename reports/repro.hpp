@@ -8,9 +8,10 @@
 
 namespace opdiff {
 
-// `attachments` names each other file of the folder, with what it holds.
-std::string render_issue(const Comparison& comparison, const std::string& benchdnn,
-                         const NamedTexts& attachments);
+// `explanation` is Markdown, and may be empty. `attachments` names each other file of the folder,
+// with what it holds.
+std::string render_issue(const Comparison& comparison, const std::string& explanation,
+                         const std::string& benchdnn, const NamedTexts& attachments);
 std::string render_environment(const RunRecord& run, Side side);
 std::string rerun_command(const Comparison& comparison);
 

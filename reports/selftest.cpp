@@ -14,11 +14,11 @@ std::string share_text(int count, int total) {
   return total == 0 ? "-" : fmt::format("{:.0f}%", 100.0 * count / total);
 }
 
-int unsure_rows(const Trial& trial) {
+int unsure_rows(const SelftestTrial& trial) {
   return trial.rows - trial.slower - trial.faster - trial.same;
 }
 
-std::vector<Cell> trial_cells(const Trial& trial) {
+std::vector<Cell> trial_cells(const SelftestTrial& trial) {
   return {
       trial.kind == TrialKind::unchanged ? "none" : fmt::format("{:.3g}%", 100 * trial.slowdown),
       format_percentage(trial.threshold),
@@ -31,11 +31,11 @@ std::vector<Cell> trial_cells(const Trial& trial) {
       fmt::format("{} of {}", trial.true_intervals, trial.intervals)};
 }
 
-std::string findings(const std::vector<Trial>& trials) {
+std::string findings(const std::vector<SelftestTrial>& trials) {
   std::string text;
   int intervals = 0;
   int true_intervals = 0;
-  for (const Trial& trial : trials) {
+  for (const SelftestTrial& trial : trials) {
     intervals += trial.intervals;
     true_intervals += trial.true_intervals;
     if (trial.kind == TrialKind::unchanged) {
@@ -55,7 +55,7 @@ std::string findings(const std::vector<Trial>& trials) {
 std::string render_selftest_table(const SelftestResult& result) {
   Grid grid = {{"slowdown", "threshold", "reports", "slower", "faster", "same", "unsure",
                 "time a row", "true intervals"}};
-  for (const Trial& trial : result.trials) grid.push_back(trial_cells(trial));
+  for (const SelftestTrial& trial : result.trials) grid.push_back(trial_cells(trial));
   std::string text =
       printable(result.build.name) + " against itself\n" +
       paragraph("",
@@ -81,7 +81,7 @@ std::string render_selftest_json(const SelftestResult& result) {
                {"supported_budget_ns", or_null(result.supported_budget_ns)},
                {"advice", result.advice},
                {"trials", Json::array()}};
-  for (const Trial& trial : result.trials) {
+  for (const SelftestTrial& trial : result.trials) {
     json["trials"].push_back({{"kind", name_of(trial.kind)},
                               {"slowdown", trial.slowdown},
                               {"threshold", trial.threshold},

@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include "harness/model/causes.hpp"
 #include "harness/model/printable.hpp"
 #include "operators/core/case.hpp"
+#include "operators/core/enum_names.hpp"
 #include "reports/formats.hpp"
 #include "reports/json_values.hpp"
 
@@ -28,9 +30,26 @@ std::string suite_entry(const RowResult& row) {
   return text + "}" + (row.callers.empty() ? "" : "  # " + printable(row.callers)) + "\n";
 }
 
+std::string findings_suite(const Comparison& hunt) {
+  std::string entries;
+  std::size_t number = 0;
+  for (const Cause& cause : causes_of(hunt)) {
+    if (cause.kind == Outcome::shared_fault) continue;
+    entries +=
+        fmt::format("  # Cause {}: {}{}\n", ++number, name_of(cause.kind),
+                    cause.kernel_change.empty() ? "" : ", " + printable(cause.kernel_change));
+    for (const RowResult* row : cause.rows) entries += suite_entry(*row);
+  }
+  return "description: " +
+         yaml_text("What a hunt found between " + hunt.run.builds.front().name + " and " +
+                   hunt.run.builds.back().name) +
+         (entries.empty() ? "\ncases: []\n" : "\ncases:\n" + entries);
+}
+
 }  // namespace
 
 std::string render_suite(const Comparison& comparison, const ReportStyle& /*style*/) {
+  if (comparison.hunt) return findings_suite(comparison);
   std::string entries;
   std::size_t left_out = 0;
   for (const RowResult& row : comparison.rows) {
@@ -39,9 +58,10 @@ std::string render_suite(const Comparison& comparison, const ReportStyle& /*styl
     left_out += entry.empty() && row.role != ModelRole::model ? 1 : 0;
   }
   return "description: " + yaml_text("The cases of " + comparison.run.suite) + "\n" +
-         (left_out == 0
-              ? ""
-              : fmt::format("# It leaves out the rows that cannot run alone: {}.\n", left_out)) +
+         (left_out == 0 ? ""
+                        : fmt::format("# It leaves out the rows that cannot run alone, such as a "
+                                      "script's and ONNX nodes: {}.\n",
+                                      left_out)) +
          "cases:\n" + entries;
 }
 

@@ -158,7 +158,7 @@ std::vector<std::string> rerun_lines(const Comparison& comparison, bool takes_un
 Summary summarise(const Comparison& comparison) {
   Summary summary;
   summary.counts = counts_line(comparison);
-  if (!comparison.training) add_geometric_means(comparison, summary);
+  if (!comparison.training && !comparison.hunt) add_geometric_means(comparison, summary);
   for (const RowResult* row : worst_first(comparison)) {
     if (row->verdict <= Verdict::slower && summary.worst.size() < kMostWorstRows)
       summary.worst.push_back(describe_worst(*row));

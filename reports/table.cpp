@@ -103,7 +103,7 @@ void add_details(Grid& grid, const RunRecord& run, const RowResult& row) {
     const SideResult& side = row.sides.at(index);
     std::vector<std::string> parts;
     if (!side.kernel.empty()) parts.push_back(side.kernel);
-    if (side.call_ns) parts.push_back(format_rate(row, side.call_ns));
+    if (side.call_ns && row.bytes > 0) parts.push_back(format_rate(row, side.call_ns));
     if (side.error) parts.push_back("error " + error_text(side));
     if (!side.figures.empty()) parts.push_back(describe_figures(side));
     if (parts.empty()) continue;
@@ -229,22 +229,37 @@ std::string rows_text(const Comparison& comparison, const ReportStyle& style) {
   return text + (footnotes.texts().empty() ? "" : "\n");
 }
 
-std::string panel_text(const Panel& panel, const ReportStyle& style) {
-  std::string text = render_grid({{{panel.title, Ink::bold}}}, "l", style.colour);
-  if (panel.table.size() > 1) text += render_grid(panel.table, alignment_of(panel), style.colour);
-  for (const std::string& line : panel.lines) text += paragraph("- ", line);
-  return text + "\n";
+// A hunt's rows were picked for looking bad, so their means would mislead.
+std::string hunt_text(const Comparison& comparison, const ReportStyle& style) {
+  std::string text = style.details ? rows_text(comparison, style) : "";
+  for (const Panel& panel : hunt_panels(comparison, style.details))
+    text += panel_text(panel, style.colour);
+  for (const std::string& warning : warnings_of(comparison.run))
+    text += paragraph("warning: ", warning);
+  text += render_grid({{{hunt_headline(comparison), Ink::bold}}}, "l", style.colour);
+  const std::string command = explain_command(comparison);
+  return command.empty() ? text : text + "why: " + printable(command) + "\n";
 }
 
 }  // namespace
 
+std::string panel_text(const Panel& panel, bool colour) {
+  std::string text = render_grid({{{panel.title, Ink::bold}}}, "l", colour);
+  if (panel.table.size() > 1) text += render_grid(panel.table, alignment_of(panel), colour);
+  for (const std::string& line : panel.lines) text += paragraph("- ", line);
+  return text + "\n";
+}
+
 std::string render_table(const Comparison& comparison, const ReportStyle& style) {
   std::string text = heading(comparison.run, style) + "\n";
+  if (comparison.hunt) return text + hunt_text(comparison, style);
   const std::vector<Panel> panels = panels_of(comparison, style.details);
   const std::size_t leading = blame_of(comparison) ? 1 : 0;
-  for (const Panel& panel : std::span(panels).first(leading)) text += panel_text(panel, style);
+  for (const Panel& panel : std::span(panels).first(leading))
+    text += panel_text(panel, style.colour);
   text += rows_text(style.details ? comparison : without_rows_in_panels(comparison), style);
-  for (const Panel& panel : std::span(panels).subspan(leading)) text += panel_text(panel, style);
+  for (const Panel& panel : std::span(panels).subspan(leading))
+    text += panel_text(panel, style.colour);
   text += closing(comparison);
   return comparison.conclusion ? text + conclusion_text(comparison, *comparison.conclusion, style)
                                : text;

@@ -64,19 +64,6 @@ std::vector<std::pair<const OwnResult*, const OwnResult*>> paired(const OwnResul
   return pairs;
 }
 
-OwnResults fetch_results(const Testbed& testbed, Worker& worker, const std::string& kind,
-                         std::string& caveat) {
-  OwnResults results;
-  for (const Message& line : worker.ask_lines(Message{"results"}.add("kind", kind), "done")) {
-    if (const auto text = line.find("caveat"); text && !text->empty()) caveat = printable(*text);
-    if (line.verb != "result") continue;
-    results.push_back({printable(line.text("name")), printable(line.text("form")),
-                       testbed.arena.read_results(line.integer("offset"), line.integer("count")),
-                       line.real("tolerance")});
-  }
-  return results;
-}
-
 // Gives the results of each call of a model, if the row is one.
 Sides<OwnResults> try_afresh(Testbed& testbed, const Row& row, OwnEvidence& evidence) {
   Sides<OwnResults> traces;
@@ -112,6 +99,21 @@ void note_agreements(const Sides<OwnResults>& results, RowResult& row) {
   }
 }
 
+}  // namespace
+
+OwnResults fetch_results(const Testbed& testbed, Worker& worker, const std::string& kind,
+                         std::string& caveat) {
+  OwnResults results;
+  for (const Message& line : worker.ask_lines(Message{"results"}.add("kind", kind), "done")) {
+    if (const auto text = line.find("caveat"); text && !text->empty()) caveat = printable(*text);
+    if (line.verb != "result") continue;
+    results.push_back({printable(line.text("name")), printable(line.text("form")),
+                       testbed.arena.read_results(line.integer("offset"), line.integer("count")),
+                       line.real("tolerance")});
+  }
+  return results;
+}
+
 Sides<Accuracy> assess_sides(OwnEvidence& evidence) {
   if (evidence.exact.empty()) {
     // A side that computes in a shorter type is allowed that type's rounding.
@@ -131,8 +133,6 @@ Sides<Accuracy> assess_sides(OwnEvidence& evidence) {
     sides[kNew].fault.clear();
   return sides;
 }
-
-}  // namespace
 
 Accuracy compare_results(const OwnResults& expected, const OwnResults& actual) {
   Accuracy worst;

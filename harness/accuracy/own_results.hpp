@@ -28,8 +28,14 @@ struct OwnEvidence {
   bool differs_from_itself = false;
 };
 
-// The worker must have prepared the row. Throws WorkerFault.
+// `kind` is plain, exact or trace. The worker must have prepared the row. Throws WorkerFault.
+OwnResults fetch_results(const Testbed& testbed, Worker& worker, const std::string& kind,
+                         std::string& caveat);
+
+// gather_results fetches all that assess_sides needs of one side.
 void gather_results(const Testbed& testbed, Side side, Worker& worker, OwnEvidence& evidence);
+
+Sides<Accuracy> assess_sides(OwnEvidence& evidence);
 
 // Before it calls a side wrong, it sees whether fresh processes give the same results again.
 void judge_own_results(Testbed& testbed, const Row& row, OwnEvidence& evidence, RowResult& result);

@@ -24,7 +24,7 @@ const BackendEntry& find_backend(const std::string& name,
   throw InputError(in_quotes(name) +
                    " is neither a backend nor under 'builds:' in the opdiff.yaml of this folder or "
                    "of --config; " +
-                   suggest(name, names));
+                   suggest(name, names) + "; a Python package is written as in python@numpy=2.2.6");
 }
 
 void set_path(BuildSpec& spec, const Path& path) {

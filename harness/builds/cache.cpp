@@ -14,7 +14,8 @@ bool ends_with_hash(const std::string& name) {
 
 std::vector<CacheEntry> cache_entries() {
   std::vector<CacheEntry> entries;
-  for (const std::string kind : {"choices", "git", "named-paths", "releases", "workers"}) {
+  for (const std::string kind :
+       {"choices", "git", "named-paths", "releases", "samples", "workers"}) {
     for (const Path& folder : entries_of(cache_directory() / kind)) {
       const bool is_ours = kind == "releases" ? path_exists(folder.string() + ".lock")
                                               : ends_with_hash(folder.filename());

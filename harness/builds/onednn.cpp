@@ -40,10 +40,6 @@ std::optional<NativeLibrary> find_system_onednn() {
   return std::nullopt;
 }
 
-Path named_path_marker(const Path& folder) {
-  return cache_directory() / "named-paths" / hash_text(folder.string());
-}
-
 NativeLibrary find_onednn(const BuildSpec& spec) {
   if (!spec.version.empty()) return find_onednn_in(install_release(spec.backend, spec.version));
   if (!spec.path.empty()) return find_onednn_in(spec.path);
@@ -76,13 +72,8 @@ NativeLibrary find_onednn_in(const Path& directory) {
 
 std::function<Build()> locate_onednn(const BuildSpec& spec) {
   return [spec, native = find_onednn(spec)] {
-    if (!spec.path.empty()) lock_file(named_path_marker(spec.path));  // which makes the file
     return Build{spec, compile_worker(spec.name, native), native.library, true};
   };
-}
-
-bool was_named_as_onednn(const Path& folder) {
-  return path_exists(named_path_marker(folder));
 }
 
 std::vector<Condition> diagnose_onednn() {

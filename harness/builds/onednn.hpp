@@ -15,9 +15,6 @@ namespace opdiff {
 NativeLibrary find_onednn_in(const Path& directory);
 
 std::function<Build()> locate_onednn(const BuildSpec& spec);
-// Tells whether this user has ever given the folder as onednn:PATH. A path from a stranger's
-// database must not be loaded otherwise.
-bool was_named_as_onednn(const Path& folder);
 
 std::vector<Condition> diagnose_onednn();
 

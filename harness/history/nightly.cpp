@@ -38,7 +38,7 @@ FindingsOfRun stored_findings(Database& database) {
 }  // namespace
 
 RunOutcome run_night(const RunSpec& spec, const Night& night, bool is_strict,
-                     const Path& database_path) {
+                     const Path& database_path, const std::vector<std::string>& notices) {
   Run run = prepare(spec);
   const SeriesNight identified = identify_builds(night, run);
   RunPlan& plan = run.record.plan.value();
@@ -67,6 +67,7 @@ RunOutcome run_night(const RunSpec& spec, const Night& night, bool is_strict,
     conclusion = tonight.conclude(comparison, policy, stored_findings(database), opinions);
     add_leads(spec, earlier_nights, database, conclusion);
   }
+  std::ranges::copy(notices, std::back_inserter(conclusion.notices));
   save_conclusion(database, run.record.id, conclusion);
   return {run.record.id, conclusion.exit_code};
 }

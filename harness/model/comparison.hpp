@@ -12,6 +12,7 @@
 
 #include "harness/model/conclusion.hpp"
 #include "harness/model/figure.hpp"
+#include "harness/model/hunt.hpp"
 #include "harness/model/training.hpp"
 #include "operators/core/params.hpp"
 #include "operators/core/tensor.hpp"
@@ -250,9 +251,10 @@ inline std::vector<std::string> names_of(RunState /*tag*/) {
 
 // RunKind is the job that made a run. `confirm` is a night's direct comparison with an earlier
 // build.
-enum class RunKind { compare, gate, nightly, confirm, bisect, train, measure, check, import };
+enum class RunKind { compare, gate, nightly, confirm, bisect, train, measure, check, import, hunt };
 inline std::vector<std::string> names_of(RunKind /*tag*/) {
-  return {"compare", "gate", "nightly", "confirm", "bisect", "train", "measure", "check", "import"};
+  return {"compare", "gate",    "nightly", "confirm", "bisect",
+          "train",   "measure", "check",   "import",  "hunt"};
 }
 
 struct RunRecord {
@@ -284,6 +286,7 @@ struct Comparison {
   std::optional<Conclusion> conclusion = {};
   std::optional<Training> training = {};
   std::optional<StepLog> step_log = {};
+  std::optional<Hunt> hunt = {};
 };
 
 // reason_of says why each side is not `ok`, as in "new wrong: ...". It is empty if both are.

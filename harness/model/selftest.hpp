@@ -17,7 +17,7 @@ inline std::vector<std::string> names_of(TrialKind /*tag*/) {
 }
 
 // Whole reports, one after another, with one known slowdown in new. Row counts cover all of them.
-struct Trial {
+struct SelftestTrial {
   TrialKind kind = TrialKind::unchanged;
   double slowdown = 0;
   double threshold = 0;
@@ -40,7 +40,7 @@ struct SelftestResult {
   int rows = 0;  // of one report
   double report_budget_ns = 0;
   bool interrupted = false;
-  std::vector<Trial> trials;
+  std::vector<SelftestTrial> trials;
 
   // The lowest threshold at which nine rows in ten were found, and a budget for these rows at it.
   std::optional<double> supported_threshold;

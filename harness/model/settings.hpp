@@ -20,6 +20,7 @@ struct Settings {
   bool cold = false;
   Timing timing = Timing::call;
   bool times_rows = true;
+  std::optional<std::int64_t> most_worker_bytes = {};  // that a worker may add to its heap
   Sides<double> delay{};  // a known slowdown to spend in a side's calls, as a fraction
 };
 

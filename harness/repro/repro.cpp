@@ -4,7 +4,7 @@
 
 #include <set>
 #include "harness/accuracy/accuracy.hpp"
-#include "harness/builds/onednn.hpp"
+#include "harness/builds/trust.hpp"
 #include "harness/suites/rows.hpp"
 #include "harness/workers/testbed.hpp"
 #include "operators/core/error.hpp"
@@ -21,17 +21,11 @@ BuildSpec spec_of(const BuildRecord& record, const std::vector<NamedBuild>& name
         record.name.substr(0, record.name.find('@')) + "@" + details.text("git_commit"), named);
   if (record.name.find(':') == std::string::npos) return parse_build(record.name, named);
   for (Path folder = record.library; folder.has_relative_path(); folder = folder.parent_path()) {
-    if (was_named_as_onednn(folder)) return parse_build("onednn:" + folder.string());
+    if (was_named(folder)) return parse_build("onednn:" + folder.string());
   }
   throw InputError(
       record.library +
       " has not been used on this machine; if you trust it, run 'opdiff check' on its folder once");
-}
-
-bool chooses_kernels(const std::string& variable) {
-  return (variable.starts_with("DNNL_") || variable.starts_with("ONEDNN_")) &&
-         (variable.ends_with("_MAX_CPU_ISA") || variable.ends_with("_CPU_ISA_HINTS") ||
-          variable.ends_with("_FPMATH_MODE"));
 }
 
 Build logging_build(const BuildRecord& record, const std::vector<NamedBuild>& named,

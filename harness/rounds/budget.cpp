@@ -75,7 +75,7 @@ double announce_budget_ns(const Testbed& testbed, const std::vector<RowState>& s
       foresee_shortfall(open.loads, testbed.start_ns, budget_ns * jobs_of(testbed));
   if (starved.empty()) return budget_ns;
   log_info(fmt::format(
-      "the budget is too short {} {}:{}",
+      "the budget is probably too short {} {}:{}",
       testbed.builds.size() > 1 ? "to flag even a large change in" : "for an interval on",
       counted(starved.size(), "row"), list_of(open, starved)));
   return budget_ns;
@@ -128,7 +128,14 @@ void explain_undecided(const Testbed& testbed, std::vector<RowState>& states, do
                 "out of time, and harder to decide than usual rows, which need {}; --budget "
                 "{} would probably decide it",
                 format_duration(usual_ns), format_duration(kRerunMargin * need_ns));
-  for (const auto& [rounds, state] : wanting) note(*state, advice);
+  for (const auto& [rounds, state] : wanting) {
+    const RowResult& row = state->result;
+    const bool looks_changed =
+        row.ratio_low > 1 + row.threshold || row.ratio_high.value_or(1) < 1 / (1 + row.threshold);
+    note(*state, advice + (looks_changed ? " (a verdict must hold for all rows at once, and so "
+                                           "takes more rounds than an interval)"
+                                         : ""));
+  }
 }
 
 }  // namespace opdiff

@@ -192,7 +192,7 @@ void time_rows_in_pair(Testbed& job, Progress& progress, const Round& round, int
 
 void end_round(const Testbed& job, Progress& progress) {
   const std::scoped_lock lock(progress.mutex);
-  if (job.builds.size() > 1) {
+  if (job.builds.size() > 1 && progress.rule.has_all_rows) {
     for (const std::size_t row : pass_on_shares(progress.states))
       note_verdict(progress, progress.states[row]);
   }
@@ -224,7 +224,7 @@ void make_rounds(Testbed& job, Progress& progress, const std::stop_token& stop) 
 void run_rounds(Testbed& testbed, std::vector<RowState>& states, double budget_ns,
                 const RoundObserver& observer, const StopRule& rule) {
   // A resumed run's verdicts may rest on shares that were passed on.
-  if (testbed.builds.size() > 1) pass_on_shares(states);
+  if (testbed.builds.size() > 1 && rule.has_all_rows) pass_on_shares(states);
   const double usual_ns = usual_need_ns(testbed, states);
   Progress progress{states, rule, observer, budget_ns};
   in_each_job(testbed,

@@ -24,6 +24,9 @@ struct StopRule {
   // For a gate: rows that are proven to be no slower wait for the others, and the rounds end once
   // no others are left and no more than this part of the timed rows is unsure.
   std::optional<double> bearable_unsure_part = {};
+  // Where more rows will follow, a decided row's share of the chance of a false alarm stays its
+  // own.
+  bool has_all_rows = true;
 };
 
 inline bool can_wait(const RowState& state, const StopRule& rule) {

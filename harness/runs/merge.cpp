@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "harness/store/hunts.hpp"
 #include "harness/store/run_reader.hpp"
 #include "harness/store/run_writer.hpp"
 #include "harness/store/samples.hpp"
@@ -23,6 +24,7 @@ struct Shard {
   RunRecord run;
   RunPlan plan;
   std::vector<RowResult> rows = {};
+  std::optional<Hunt> hunt = {};
 };
 
 using Shards = std::map<std::int64_t, Shard>;
@@ -30,6 +32,35 @@ using Shards = std::map<std::int64_t, Shard>;
 bool are_siblings(const RunPlan& left, const RunPlan& right) {
   return left.rows_hash == right.rows_hash && left.identities == right.identities &&
          left.shards == right.shards;
+}
+
+// A hunt finds its rows as it goes, so they have no positions yet.
+bool is_shard(RunKind kind, const RunPlan& plan) {
+  return kind == RunKind::hunt ? plan.shard > 0 : !plan.positions.empty();
+}
+
+// A row that several shards of a hunt have measured is taken from the first, whatever they found.
+constexpr std::int64_t kRepeatedRow = -1;
+
+void place_hunted_rows(Shard& shard, std::map<RowKey, std::int64_t>& positions) {
+  for (const RowResult& row : shard.rows) {
+    const auto [found, is_new] = positions.emplace(key_of(shard.run, row), std::ssize(positions));
+    shard.plan.positions.push_back(is_new ? found->second : kRepeatedRow);
+  }
+}
+
+void store_merged_hunt(Database& database, std::int64_t run_id, const Shards& shards) {
+  Hunt whole;
+  std::set<std::size_t> positions;
+  for (const auto& [number, shard] : shards) {
+    if (!shard.hunt) continue;
+    whole.operators = shard.hunt->operators;
+    for (const Trial& trial : shard.hunt->trials) {
+      positions.insert(whole.trials.size());
+      whole.trials.push_back(trial);
+    }
+  }
+  save_hunt(database, run_id, whole, positions);
 }
 
 // The latest first. A task that died before it stored anything leaves a shard missing.
@@ -44,7 +75,7 @@ std::vector<Shard> shards_in(const std::vector<Path>& files) {
     Database database = open_store(file, Access::existing);
     const std::size_t before = shards.size();
     for (const RunRecord& run : planned_runs(database)) {
-      if (run.plan && !run.plan->positions.empty() && run.plan->shards <= kMostShards)
+      if (run.plan && is_shard(run.kind, *run.plan) && run.plan->shards <= kMostShards)
         shards.push_back({file, run, *run.plan});
     }
     if (shards.size() == before)
@@ -77,11 +108,14 @@ Shards latest_siblings(const std::vector<Shard>& all) {
                                      ? "number of shards is another"
                                      : "command, rows, thresholds or timing are others"));
   }
+  std::map<RowKey, std::int64_t> hunted_rows;
   for (auto& [number, shard] : chosen) {
     Database database = open_store(shard.file, Access::existing);
     Comparison comparison = load_comparison(database, shard.run.id);
     shard.run = comparison.run;
     shard.rows = std::move(comparison.rows);
+    shard.hunt = std::move(comparison.hunt);
+    if (shard.run.kind == RunKind::hunt) place_hunted_rows(shard, hunted_rows);
     if (shard.rows.size() != shard.plan.positions.size())
       throw InputError(shard.file.string() + " has lost rows; run that shard again");
   }
@@ -143,6 +177,7 @@ void store_merged(Database& database, RunRecord& run, const Shards& shards, RunS
     for (std::size_t row = 0; row < shard.rows.size(); ++row)
       by_position[shard.plan.positions[row]] = &shard.rows[row];
   }
+  by_position.erase(kRepeatedRow);
   std::vector<RowResult> rows;
   std::map<std::int64_t, std::size_t> places;
   for (const auto& [position, row] : by_position) {
@@ -154,13 +189,14 @@ void store_merged(Database& database, RunRecord& run, const Shards& shards, RunS
     const Shard& shard = entry.second;
     Database source = open_store(shard.file, Access::existing);
     database.write_transaction([&] {
-      read_samples(source, shard.run.id,
-                   [&](std::size_t row, int round, const RoundSample& sample) {
-                     if (round <= shard.rows.at(row).rounds)
-                       writer.write_round(places.at(shard.plan.positions[row]), round, sample);
-                   });
+      read_samples(
+          source, shard.run.id, [&](std::size_t row, int round, const RoundSample& sample) {
+            if (round <= shard.rows.at(row).rounds && shard.plan.positions[row] != kRepeatedRow)
+              writer.write_round(places.at(shard.plan.positions[row]), round, sample);
+          });
     });
   }
+  if (run.kind == RunKind::hunt) store_merged_hunt(database, run.id, shards);
   run.state = state;
   writer.save(run, {});
 }

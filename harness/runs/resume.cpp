@@ -43,25 +43,32 @@ std::optional<std::int64_t> unfinished_twin(Database& database, const RunRecord&
   return std::nullopt;
 }
 
+[[noreturn]] void refuse_resuming(const RunRecord& stored, const std::string& why) {
+  throw InputError(
+      fmt::format("--resume: run {} cannot go on, as {}. Repeat its command with its choice of "
+                  "rows, or start afresh; it was: {}",
+                  stored.id, why, shell_command(stored.rerun_words)));
+}
+
 }  // namespace
 
-void resume_run(Database& database, const std::string& reference, RunRecord& run,
-                std::vector<RowState>& states) {
+std::optional<Comparison> find_resumable(Database& database, const std::string& reference,
+                                         const RunRecord& run) {
   const std::optional<std::int64_t> id = equal_ignoring_case(reference, "auto")
                                              ? unfinished_twin(database, run)
                                              : find_run(database, reference);
-  if (!id) return;
-  const Comparison stored = load_comparison(database, *id);
-  const auto refuse = [&](const std::string& why) {
-    throw InputError(
-        fmt::format("--resume: run {} cannot go on, as {}. Repeat its command with its choice of "
-                    "rows, or start afresh; it was: {}",
-                    *id, why, shell_command(stored.run.rerun_words)));
-  };
+  if (!id) return std::nullopt;
+  Comparison stored = load_comparison(database, *id);
   if (const std::string difference = difference_between(stored.run, run); !difference.empty())
-    refuse(difference);
-  if (stored.rows.size() != states.size()) refuse("it has lost rows");
-  read_samples(database, *id, [&](std::size_t position, int /*round*/, const RoundSample& sample) {
+    refuse_resuming(stored.run, difference);
+  return stored;
+}
+
+void resume_run(Database& database, const Comparison& stored, RunRecord& run,
+                std::vector<RowState>& states) {
+  const std::int64_t id = stored.run.id;
+  if (stored.rows.size() != states.size()) refuse_resuming(stored.run, "it has lost rows");
+  read_samples(database, id, [&](std::size_t position, int /*round*/, const RoundSample& sample) {
     RowState& state = states.at(position);
     if (state.observations.empty()) {
       state.result = stored.rows[position];
@@ -74,12 +81,13 @@ void resume_run(Database& database, const std::string& reference, RunRecord& run
   std::size_t rounds = 0;
   for (std::size_t row = 0; row < states.size(); ++row) {
     states[row].result.share = stored.rows[row].share;
-    if (states[row].result.rounds != stored.rows[row].rounds) refuse("its samples were pruned");
+    if (states[row].result.rounds != stored.rows[row].rounds)
+      refuse_resuming(stored.run, "its samples were pruned");
     rounds += states[row].observations.size();
   }
-  drop_conclusion(database, *id);
+  drop_conclusion(database, id);
   run = stored.run;
-  log_info(fmt::format("resuming run {}, which has {} of rows", *id, counted(rounds, "round")));
+  log_info(fmt::format("resuming run {}, which has {} of rows", id, counted(rounds, "round")));
 }
 
 }  // namespace opdiff

@@ -10,6 +10,7 @@
 #include <mutex>
 
 #include "harness/accuracy/accuracy.hpp"
+#include "harness/builds/trust.hpp"
 #include "harness/machine/conditions.hpp"
 #include "harness/model/dates.hpp"
 #include "harness/rounds/budget.hpp"
@@ -63,19 +64,22 @@ bool brings_own_rows(const RunSpec& spec) {
 // may bring operators or rows of its own, and then the rows have to wait for this step.
 Run start_builds(const RunSpec& spec) {
   std::vector<Row> rows = spec.rows;
-  if (rows.empty() && !brings_own_rows(spec)) rows = select_rows(spec, {});
+  if (rows.empty() && spec.has_rows && !brings_own_rows(spec)) rows = select_rows(spec, {});
   place_jobs(spec, rows);  // refuses before anything is installed
-  auto testbed = std::make_unique<Testbed>(prepare_builds(spec.builds), spec.settings);
+  const std::vector<Build> builds = prepare_builds(spec.builds);
+  spec.on_installed();
+  auto testbed = std::make_unique<Testbed>(builds, spec.settings);
+  for (const BuildSpec& build : spec.builds) remember_as_named(build);
   testbed->settings.times_rows = spec.kind != RunKind::check;
-  if (rows.empty()) rows = select_rows(spec, own_operators(*testbed));
+  if (rows.empty() && spec.has_rows) rows = select_rows(spec, own_operators(*testbed));
   if (const auto cpus = place_jobs(spec, rows); !cpus.empty()) add_jobs(*testbed, cpus);
   return {std::move(testbed), initial_states(rows, spec.settings.threshold)};
 }
 
-// One night or one step of a search cannot be had again, but its comparison can.
+// One night, one hunt or one step of a search cannot be had again, but its comparison can.
 std::vector<std::string> rerun_words_of(const RunSpec& spec) {
   const bool is_repeatable = spec.kind != RunKind::nightly && spec.kind != RunKind::bisect &&
-                             spec.kind != RunKind::confirm;
+                             spec.kind != RunKind::confirm && spec.kind != RunKind::hunt;
   std::vector<std::string> words = {"opdiff",
                                     name_of(is_repeatable ? spec.kind : RunKind::compare)};
   for (const BuildSpec& build : spec.builds) words.push_back(pinned_name(build));
@@ -239,7 +243,8 @@ std::vector<RowResult> results_of(const Run& run) {
 
 Comparison measure(Run& run, Database& database, const StopRule& rule) {
   RunRecord& record = run.record;
-  if (run.resume) resume_run(database, *run.resume, record, run.states);
+  if (const auto stored = run.resume ? find_resumable(database, *run.resume, record) : std::nullopt)
+    resume_run(database, *stored, record, run.states);
   record.state = RunState::running;
   for (RowState& state : run.states) set_note(state.result, NoteKind::undecided, "");
   RunWriter writer(database, record, results_of(run), record.id != 0);

@@ -32,11 +32,15 @@ void check_rows(Run& run, const std::function<void(std::size_t row)>& on_checked
 // option_words spells the options that repeat the run, for a command with that many builds.
 std::vector<std::string> option_words(const RunSpec& spec, std::size_t build_count);
 
+// `reference` is a run, or "auto": the latest unfinished one with this plan, if there is one.
+// Throws InputError if it is not this run.
+std::optional<Comparison> find_resumable(Database& database, const std::string& reference,
+                                         const RunRecord& run);
+
 // resume_run continues a stored run. The sign test may be looked at after any round, so a pause
-// costs the guarantee nothing as long as the builds, the rows and their shares are the same.
-// `reference` is a run, or "auto": the latest unfinished one with this plan, if there is one. `run`
-// becomes that run, and the states take in its rounds. Throws InputError if it is not this run.
-void resume_run(Database& database, const std::string& reference, RunRecord& run,
+// costs the guarantee nothing as long as the builds, the rows and their shares are the same. `run`
+// becomes that run, and the states take in its rounds.
+void resume_run(Database& database, const Comparison& stored, RunRecord& run,
                 std::vector<RowState>& states);
 
 }  // namespace opdiff

@@ -38,6 +38,8 @@ struct RunSpec {
   std::optional<ShardChoice> shard = {};
   std::optional<std::string> resume = {};  // a stored run, or "auto"
   RerunOptions rerun_options = {};
+  bool has_rows = true;  // a hunt may start with none
+  std::function<void()> on_installed = [] {};
   // Is called once all input has proved good, before anything is measured.
   std::function<void()> on_start = [] {};
 };

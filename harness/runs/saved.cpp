@@ -111,7 +111,8 @@ RunOutcome compare_with_saved(const Sides<std::string>& names, const RunSpec& sp
     alone.rerun_options.of_side[other(*live)].clear();
     Run run = prepare(alone);
     Database database = open_store(database_path, Access::create);
-    const auto [record, rows, conclusion, training, log] = measure(run, database);
+    const std::vector<RowResult> rows = measure(run, database).rows;
+    const RunRecord& record = run.record;
     sides[*live] = {record.builds[0],
                     record.builds[0].name,
                     record.machine,

@@ -15,12 +15,12 @@ constexpr double kReliableShare = 0.9;
 // The reports were few, and the next may meet a busier machine.
 constexpr double kBudgetMargin = 2;
 
-bool is_reliable(int count, const Trial& trial) {
+bool is_reliable(int count, const SelftestTrial& trial) {
   return trial.rows > 0 && count >= kReliableShare * trial.rows;
 }
 
 // Whether a rate of kAlpha would give this many false alarms less than one time in twenty.
-bool has_too_many_alarms(const Trial& trial) {
+bool has_too_many_alarms(const SelftestTrial& trial) {
   double exactly = std::pow(1 - kAlpha, trial.reports);
   double fewer = 0;
   for (int alarms = 0; alarms < trial.flagged_reports; ++alarms) {
@@ -30,7 +30,7 @@ bool has_too_many_alarms(const Trial& trial) {
   return fewer > 0.95;
 }
 
-std::string unchanged_advice(const Trial& trial) {
+std::string unchanged_advice(const SelftestTrial& trial) {
   if (has_too_many_alarms(trial)) {
     return fmt::format(
         "{} of {} reports on one build raised a false alarm, which is more than the promised 1%. "
@@ -48,9 +48,9 @@ std::string unchanged_advice(const Trial& trial) {
       format_percentage(trial.threshold), trial.same, trial.rows);
 }
 
-const Trial* most_sensitive_reliable(const std::vector<Trial>& trials) {
-  const Trial* best = nullptr;
-  for (const Trial& trial : trials) {
+const SelftestTrial* most_sensitive_reliable(const std::vector<SelftestTrial>& trials) {
+  const SelftestTrial* best = nullptr;
+  for (const SelftestTrial& trial : trials) {
     if (trial.kind != TrialKind::slowdown || !is_reliable(trial.slower, trial)) continue;
     if (best == nullptr || trial.slowdown < best->slowdown) best = &trial;
   }
@@ -60,11 +60,11 @@ const Trial* most_sensitive_reliable(const std::vector<Trial>& trials) {
 }  // namespace
 
 void advise(SelftestResult& result) {
-  const Trial& unchanged = result.trials.front();
+  const SelftestTrial& unchanged = result.trials.front();
   if (unchanged.reports == 0) return;
   result.advice.push_back(unchanged_advice(unchanged));
   if (has_too_many_alarms(unchanged)) return;
-  const Trial* best = most_sensitive_reliable(result.trials);
+  const SelftestTrial* best = most_sensitive_reliable(result.trials);
   if (best == nullptr) {
     if (result.interrupted) return;
     result.advice.push_back(fmt::format(

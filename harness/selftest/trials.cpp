@@ -16,14 +16,14 @@ namespace opdiff {
 namespace {
 
 // False alarms are rare, so the unchanged trial needs the most reports.
-double weighted_time_ns(const Trial& trial) {
+double weighted_time_ns(const SelftestTrial& trial) {
   return trial.spent_ns / (trial.kind == TrialKind::unchanged ? 3 : 1);
 }
 
 // A report that the budget's end cut short would understate what the machine can do.
-Trial* next_trial(std::vector<Trial>& trials, double left_ns) {
-  Trial* next = nullptr;
-  for (Trial& trial : trials) {
+SelftestTrial* next_trial(std::vector<SelftestTrial>& trials, double left_ns) {
+  SelftestTrial* next = nullptr;
+  for (SelftestTrial& trial : trials) {
     if (trial.reports == 0) return &trial;
     if (trial.longest_report_ns > left_ns) continue;
     if (next == nullptr || weighted_time_ns(trial) < weighted_time_ns(*next)) next = &trial;
@@ -31,7 +31,8 @@ Trial* next_trial(std::vector<Trial>& trials, double left_ns) {
   return next;
 }
 
-double run_report(Testbed& testbed, std::vector<RowState> states, double budget_ns, Trial& trial) {
+double run_report(Testbed& testbed, std::vector<RowState> states, double budget_ns,
+                  SelftestTrial& trial) {
   for (RowState& state : states) state.result.threshold = trial.threshold;
   testbed.settings.delay[kNew] = trial.slowdown;
   const std::int64_t start_ns = now_ns();
@@ -55,9 +56,9 @@ void keep_timeable_rows(std::vector<RowState>& states) {
 
 }  // namespace
 
-std::vector<Trial> plan_trials(double threshold) {
-  std::vector<Trial> trials = {{TrialKind::unchanged, 0, threshold},
-                               {TrialKind::under_threshold, threshold * 5 / 6, threshold}};
+std::vector<SelftestTrial> plan_trials(double threshold) {
+  std::vector<SelftestTrial> trials = {{TrialKind::unchanged, 0, threshold},
+                                       {TrialKind::under_threshold, threshold * 5 / 6, threshold}};
   for (const double slowdown : {0.10, 0.05, 0.02, 0.01}) {
     trials.push_back(
         {TrialKind::slowdown, slowdown, slowdown >= 1.5 * threshold ? threshold : slowdown / 2});
@@ -65,7 +66,7 @@ std::vector<Trial> plan_trials(double threshold) {
   return trials;
 }
 
-void add_report(Trial& trial, const std::vector<RowState>& states, double spent_ns) {
+void add_report(SelftestTrial& trial, const std::vector<RowState>& states, double spent_ns) {
   const int flagged_before = trial.slower + trial.faster;
   for (const RowState& state : states) {
     ++trial.rows;
@@ -93,7 +94,7 @@ SelftestResult run_trials(Testbed& testbed, const std::vector<RowState>& inspect
   result.report_budget_ns = budget_ns / static_cast<double>(result.trials.size());
   double left_ns = budget_ns;
   try {
-    while (Trial* trial = next_trial(result.trials, left_ns)) {
+    while (SelftestTrial* trial = next_trial(result.trials, left_ns)) {
       testbed.progress_prefix =
           fmt::format("{} left; {} slower, ", format_duration(std::max(left_ns, kSecondNs)),
                       format_percentage(trial->slowdown));

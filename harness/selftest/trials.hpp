@@ -13,9 +13,9 @@ namespace opdiff {
 
 // No change, one just under the threshold, and 1, 2, 5 and 10%. A slowdown that the threshold
 // would hide is judged at half its own size.
-std::vector<Trial> plan_trials(double threshold);
+std::vector<SelftestTrial> plan_trials(double threshold);
 
-void add_report(Trial& trial, const std::vector<RowState>& states, double spent_ns);
+void add_report(SelftestTrial& trial, const std::vector<RowState>& states, double spent_ns);
 
 // Runs each trial once, then shares the rest of the budget among them. The rows are inspected and
 // timeable, and both of the testbed's builds are the same. An interrupt ends it early.

@@ -4,6 +4,7 @@
 
 #include "harness/store/columns.hpp"
 #include "harness/store/conclusions.hpp"
+#include "harness/store/hunts.hpp"
 #include "harness/store/trainings.hpp"
 #include "operators/core/enum_names.hpp"
 
@@ -169,6 +170,7 @@ Comparison load_comparison(Database& database, std::int64_t run_id) {
     comparison.conclusion = load_conclusion(database, run_id);
     comparison.training = load_training(database, run_id);
     comparison.step_log = load_step_log(database, run_id);
+    comparison.hunt = load_hunt(database, run_id);
   });
   return comparison;
 }

@@ -96,11 +96,17 @@ RunWriter::RunWriter(Database& database, RunRecord& run, const std::vector<RowRe
   database_.write_transaction([&] {
     run.id = run_id_ = is_resumed ? run.id : insert_run(database_, run);
     write_progress(run);
-    for (const RowResult& row : rows) {
-      row_ids_.push_back(row_id_of(database_, key_of(run, row)));
-      write_result({row_ids_.size() - 1, &row});
-    }
+    for (const RowResult& row : rows) write_new_row(run, row);
   });
+}
+
+void RunWriter::add_row(const RunRecord& run, const RowResult& row) {
+  database_.write_transaction([&] { write_new_row(run, row); });
+}
+
+void RunWriter::write_new_row(const RunRecord& run, const RowResult& row) {
+  row_ids_.push_back(row_id_of(database_, key_of(run, row)));
+  write_result({row_ids_.size() - 1, &row});
 }
 
 // At rest the database is one file, which opens in a read-only folder too.

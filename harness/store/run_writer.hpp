@@ -26,6 +26,9 @@ class RunWriter {
     int round_number = 1;
   };
 
+  // For a hunt, which finds its rows as it goes. The row gets the next position.
+  void add_row(const RunRecord& run, const RowResult& row);
+
   // In one transaction.
   void save(const RunRecord& run, const std::vector<Update>& updates);
 
@@ -34,6 +37,7 @@ class RunWriter {
 
  private:
   void write_progress(const RunRecord& run);
+  void write_new_row(const RunRecord& run, const RowResult& row);
   void write_result(const Update& update);
 
   Database& database_;

@@ -291,6 +291,32 @@ ALTER TABLE results ADD COLUMN callers TEXT;
 ALTER TABLE results ADD COLUMN reproducer TEXT;
 ALTER TABLE runs ADD COLUMN preamble TEXT;
 ALTER TABLE builds ADD COLUMN packages TEXT NOT NULL DEFAULT '{}';
+
+CREATE TABLE hunts (
+  run_id INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
+  operators TEXT NOT NULL,  -- JSON list
+  draws INTEGER NOT NULL
+);
+
+-- A hunt's quick look at one case. Only those that became rows are in `results`.
+CREATE TABLE trials (
+  run_id INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+  position INTEGER NOT NULL,
+  case_text TEXT NOT NULL,
+  pass TEXT NOT NULL,
+  outcome TEXT NOT NULL,
+  origin TEXT NOT NULL,
+  base_kernel TEXT NOT NULL,
+  new_kernel TEXT NOT NULL,
+  base_ns REAL NOT NULL,
+  ratio REAL NOT NULL,
+  reason TEXT NOT NULL,
+  looks INTEGER NOT NULL,
+  family TEXT NOT NULL,
+  function TEXT NOT NULL,
+  function_is_named INTEGER NOT NULL,
+  PRIMARY KEY (run_id, position)
+) WITHOUT ROWID;
 )sql";
 
 std::size_t format_of(Database& database, std::size_t newest) {

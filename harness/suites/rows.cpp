@@ -60,6 +60,9 @@ Case resolve_request(const CaseRequest& request, const OwnOperators& own) {
   if (case_matches(kAtenOperators, request.op))
     throw InputError(in_quotes(request.op) +
                      " is PyTorch's; run it on builds such as torch@2.14.1 or python:PATH");
+  if (equal_ignoring_case(request.op, "aten") || Params(request.params).has("self"))
+    throw InputError("unknown operator " + in_quotes(request.op) +
+                     "; PyTorch's operators are written as in aten.sinh:self=512x512");
   for (const ListedRow& row : own.listed) names.push_back(row.case_text);
   for (const Operator& op : registered_operators()) names.push_back(op.name);
   throw InputError("unknown operator " + in_quotes(request.op) + "; " +

@@ -155,6 +155,7 @@ std::unique_ptr<Worker> spawn_worker(Testbed& testbed, Side side, int threads) {
 
 void greet(const Testbed& testbed, Side side, Worker& worker) {
   require_unchanged(testbed.builds.at(side), worker.hello());
+  if (const auto bytes = testbed.settings.most_worker_bytes) worker.limit_growth(*bytes);
 }
 
 OwnOperators own_operators(Testbed& testbed) {

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <poll.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 
 #include <algorithm>
@@ -279,8 +280,8 @@ std::vector<std::int64_t> Worker::step_ns(std::int64_t first, std::int64_t count
       count);
 }
 
-Case Worker::describe(const CaseRequest& request) {
-  send({Message{"describe"}.add("case", format_case(request))});
+Case Worker::describe(const CaseRequest& request, const NamedTexts& wishes) {
+  send({Message{"describe", wishes}.add("case", format_case(request))});
   std::vector<Message> lines;
   do {
     lines.push_back(receive(timeout_ns_));
@@ -322,6 +323,13 @@ std::optional<MemoryUse> Worker::memory_use() const {
   if (!peak || !resident || !anonymous) return std::nullopt;
   // Files and tensors are mapped early and stay, so what was freed since the peak was private.
   return MemoryUse{*anonymous * 1024, (*anonymous + *peak - *resident) * 1024};
+}
+
+void Worker::limit_growth(std::int64_t bytes) const {
+  const auto used_kb = keyed_number(read_file(fmt::format("/proc/{}/status", pid())), "VmData:");
+  const auto most_bytes = static_cast<rlim_t>(1024 * used_kb.value_or(0) + bytes);
+  const rlimit limit{most_bytes, most_bytes};
+  prlimit(pid(), RLIMIT_DATA, &limit, nullptr);  // fails only where the limit is lower already
 }
 
 void Worker::send(const std::vector<Message>& requests) {

@@ -76,7 +76,8 @@ class Worker {
   void upload() { ask({{"upload"}}, "done"); }
   void download() { ask({{"download"}}, "done"); }
   void release() { ask({{"release"}}, "done"); }
-  Case describe(const CaseRequest& request);
+  // `wishes` are further fields of the request.
+  Case describe(const CaseRequest& request, const NamedTexts& wishes = {});
   // Gives the lines of a long reply, of which the last has that verb. The request may make calls.
   std::vector<Message> ask_lines(const Message& request, const std::string& last_verb);
 
@@ -86,6 +87,9 @@ class Worker {
   // Behind a wrapper script, this is the process that makes the calls.
   pid_t pid() const { return serving_pid_.value_or(process_->pid()); }
   double timeout_ns() const { return timeout_ns_; }
+  void set_timeout_ns(double timeout_ns) { timeout_ns_ = set_up_ns_ = timeout_ns; }
+  // From here on, an allocation fails if it would take the heap that far past its present size.
+  void limit_growth(std::int64_t bytes) const;
 
   // Lets the kernel tear the process down while the caller goes on.
   void kill() const { process_->kill(); }

@@ -18,7 +18,8 @@ Words command(const Words& verb) {
                "--case",    "dot:lhs=6x6,rhs=6x6",  "--case", "relu:data=9"};
 }
 
-Outcome run_shard(const Scratch& scratch, const Words& verb, int shard, const Words& more = {}) {
+CommandResult run_shard(const Scratch& scratch, const Words& verb, int shard,
+                        const Words& more = {}) {
   const std::string number = std::to_string(shard);
   return scratch.opdiff(command(verb) + Words{"--shard", number + "/3", "--db", number + ".db"} +
                         more);
@@ -48,7 +49,7 @@ TEST_CASE("merged shards are the whole run and a missing one is named") {
   const Comparison whole = Scratch().stored_run(command({"compare"}));
   for (const int shard : {1, 3}) run_shard(scratch, {"gate"}, shard);
   const Words merge = {"merge", "3.db", "1.db", "2.db"};
-  const Outcome partial = scratch.opdiff(merge);
+  const CommandResult partial = scratch.opdiff(merge);
   CHECK(partial.exit_code == 2);
   CHECK_CONTAINS(partial.err, "missing shards: 2/3");
 

@@ -96,7 +96,7 @@ TEST_CASE("an operator that only the worker knows is checked new against base") 
 
 TEST_CASE("report prints from the database what compare printed") {
   const Scratch scratch;
-  const Outcome compared = scratch.opdiff(
+  const CommandResult compared = scratch.opdiff(
       scripted_comparison() + Words{"--case", "dot:lhs=4,rhs=4", "--new-env", "SCRIPT_NS=150000",
                                     "-o", "a.md", "-o", "json:a.out", "--verbose"});
   CHECK_CONTAINS(compared.out, "-50.0%");
@@ -124,9 +124,9 @@ TEST_CASE("a case's own thread count and the cache mode belong to its rows") {
 
 TEST_CASE("selftest finds injected slowdowns and gives advice") {
   const Scratch scratch;
-  const Outcome outcome = scratch.opdiff({"selftest", scripted_build(), "--timing", "kernel",
-                                          "--env", "SCRIPT_NS=2000000", "--case", "scale:data=4",
-                                          "--budget", "12s", "-o", "result.json"});
+  const CommandResult outcome = scratch.opdiff(
+      {"selftest", scripted_build(), "--timing", "kernel", "--env", "SCRIPT_NS=2000000", "--case",
+       "scale:data=4", "--budget", "12s", "-o", "result.json"});
   CHECK(outcome.exit_code == 0);
   CHECK_CONTAINS(outcome.out, "false alarms: in 0 of");
   CHECK_CONTAINS(outcome.out, "This machine supports --threshold");

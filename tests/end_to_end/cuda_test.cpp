@@ -185,7 +185,7 @@ TEST_CASE("a worker that lacks one of its build's libraries is refused") {
 
 TEST_CASE("without a toolkit one line says what is missing") {
   const Scratch scratch;
-  const Outcome outcome =
+  const CommandResult outcome =
       scratch.opdiff({"compare", "cuda", "cuda"}, {{"CUDA_HOME", scratch.path()}});
   CHECK(outcome.exit_code == 2);
   CHECK_CONTAINS(outcome.err, "no CUDA toolkit; install one");

@@ -151,7 +151,7 @@ TEST_CASE("one failed round is counted and shown and repeated ones fail the row"
 }
 
 TEST_CASE("a run that measures nothing exits 2") {
-  const Outcome outcome =
+  const CommandResult outcome =
       Scratch().opdiff(scripted_comparison() + two_rows() + Words{"--env", "SCRIPT_FAULT=crash"});
   CHECK(outcome.exit_code == 2);
   CHECK_CONTAINS(outcome.out, "2 failed");
@@ -160,7 +160,7 @@ TEST_CASE("a run that measures nothing exits 2") {
 TEST_CASE("a program that is no worker is refused with its last words") {
   const Scratch scratch;
   const auto refusal = [&](const std::string& commands) {
-    const Outcome outcome = scratch.opdiff(
+    const CommandResult outcome = scratch.opdiff(
         Words{"check", "worker:" + scratch.write_script("w", commands).string()} + two_rows());
     CHECK(outcome.exit_code == 2);
     return outcome.err;
@@ -173,7 +173,8 @@ TEST_CASE("a program that is no worker is refused with its last words") {
   CHECK_CONTAINS(newer, "speaks protocol 99");
   for (const char* script : {"#!/bin/sh\r\nexit\r\n", "exit\n"}) {
     scratch.write("w", script);
-    const Outcome outcome = scratch.opdiff(Words{"compare", "reference", "worker:w"} + two_rows());
+    const CommandResult outcome =
+        scratch.opdiff(Words{"compare", "reference", "worker:w"} + two_rows());
     CHECK_CONTAINS(outcome.err, "new build 'worker:w'");
     CHECK_CONTAINS(outcome.err, "needs a #! line");
   }
@@ -184,7 +185,7 @@ TEST_CASE("Ctrl-C prints what is known so far") {
   const auto process = scratch.start_opdiff(endless_comparison("reference"));
   REQUIRE(eventually([&] { return stored_rounds(scratch) > 0; }));
   kill(-process->pid(), SIGINT);
-  const Outcome outcome = scratch.await(*process);
+  const CommandResult outcome = scratch.await(*process);
   CHECK(outcome.exit_code == 130);
   CHECK_CONTAINS(outcome.out, "the run was interrupted");
   CHECK_CONTAINS(outcome.out, "%?");

@@ -18,7 +18,7 @@ Words gate_of(const Words& new_settings, const Words& more = {}) {
   return arguments + more;
 }
 
-void check_promise(const Outcome& outcome, const Comparison& comparison) {
+void check_promise(const CommandResult& outcome, const Comparison& comparison) {
   if (outcome.exit_code != kExitDone) return;
   for (const RowResult& row : comparison.rows) {
     CHECK_FALSE(is_broken(row));
@@ -45,7 +45,7 @@ TEST_CASE("a gate that passes has cleared or named each row, whatever the fault 
       INFO((fault[0] + " in " + budget));
       const Scratch scratch;
       scratch.write("seed", std::string(1000 * ++seed, '.'));
-      const Outcome outcome = scratch.opdiff(gate_of(
+      const CommandResult outcome = scratch.opdiff(gate_of(
           fault + Words{"SEED=seed"}, {"--budget", budget, "--seed", std::to_string(seed)}));
       check_promise(outcome, scratch.latest_run());
       CHECK(outcome.exit_code != kExitBadInput);
@@ -58,7 +58,7 @@ TEST_CASE("a gate that passes has cleared or named each row, whatever the fault 
 TEST_CASE(
     "a costly row that is far slower keeps the gate from passing, and is named with its size") {
   // The estimate of its rounds is the scripted time, so the budget affords only the first.
-  const Outcome outcome = Scratch().opdiff(gate_of(
+  const CommandResult outcome = Scratch().opdiff(gate_of(
       {"DOT_NS=4400000000000"}, {"--base-env", "SCRIPT_DOT_NS=100000000000", "--budget", "1m"}));
   CHECK(outcome.exit_code == kExitUnsure);
   CHECK_CONTAINS(outcome.out, "1 row may be slower");
@@ -93,11 +93,11 @@ TEST_CASE(
     "first") {
   const Scratch scratch;
   const Words base_crashes = gate_of({}, {"--base-env", "SCRIPT_FAULT=crash"});
-  const Outcome lenient = scratch.opdiff(base_crashes);
+  const CommandResult lenient = scratch.opdiff(base_crashes);
   CHECK(lenient.exit_code == kExitDone);
   CHECK_CONTAINS(lenient.out, "**Not timed**");
   CHECK_CONTAINS(lenient.out, "base failed: crashed");
-  const Outcome strict = scratch.opdiff(base_crashes + Words{"--strict"});
+  const CommandResult strict = scratch.opdiff(base_crashes + Words{"--strict"});
   CHECK(strict.exit_code == kExitUnsure);
   CHECK_CONTAINS(strict.out, "1 row could not be timed");
   CHECK_CONTAINS(scratch.opdiff(gate_of({"FAULT=crash", "IN_ROUNDS=1", "ONCE=used"})).out,
@@ -131,7 +131,8 @@ TEST_CASE("hard values catch textbook formulas, and a fault that base shares is 
   CHECK(broken.rows.at(0).sides[kNew].reason.starts_with("with large magnitudes, output["));
   CHECK(broken.rows.at(2).sides[kNew].reason.starts_with("with a large mean, output["));
 
-  const Outcome shared = scratch.opdiff(arguments + Words{"--base-env", "SCRIPT_FAULT=careless"});
+  const CommandResult shared =
+      scratch.opdiff(arguments + Words{"--base-env", "SCRIPT_FAULT=careless"});
   CHECK(shared.exit_code == kExitDone);
   const std::string note = "both builds are wrong with large magnitudes";
   CHECK_CONTAINS(shared.out, note);

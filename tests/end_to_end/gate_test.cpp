@@ -11,7 +11,7 @@ namespace {
 TEST_CASE("the gate builds commits away from the work tree, once each, and exits as they deserve") {
   const Repository repository;
   repository.write("bench.sh", "not committed");
-  const Outcome clean = repository.gate({"mylib@c14", "mylib@HEAD", "--format", "markdown"});
+  const CommandResult clean = repository.gate({"mylib@c14", "mylib@HEAD", "--format", "markdown"});
   CHECK(clean.exit_code == 0);
   CHECK(std::count(clean.out.begin(), clean.out.end(), '\n') == 1);
   CHECK_CONTAINS(clean.err, "without the changes in your work tree");
@@ -20,12 +20,12 @@ TEST_CASE("the gate builds commits away from the work tree, once each, and exits
   CHECK(read_file(repository.path() / "bench.sh") == "not committed");
   CHECK_FALSE(std::filesystem::exists(repository.path() / "bench"));
 
-  const Outcome slower = repository.gate({"mylib@c8", "mylib@c9", "-o", "junit.xml"});
+  const CommandResult slower = repository.gate({"mylib@c8", "mylib@c9", "-o", "junit.xml"});
   CHECK(slower.exit_code == 1);
   CHECK_CONTAINS(slower.out, "gate: 1 row is slower (exit 1)");
   CHECK(repository.opdiff({"report"}).out == slower.out);
   CHECK_CONTAINS(read_file(repository.path() / "junit.xml"), "failures=\"1\"");
-  const Outcome unbuilt =
+  const CommandResult unbuilt =
       repository.gate({"mylib@c6", "mylib@c7", "-o", "junit.xml", "-o", "a.md"});
   CHECK_CONTAINS(read_file(repository.path() / "junit.xml"), "errors=\"1\"");
   CHECK_CONTAINS(read_file(repository.path() / "a.md"), "does not build");
@@ -69,7 +69,7 @@ TEST_CASE("opdiff.yaml sets thresholds and accepts slowdowns") {
   CHECK(repository.latest_run().rows.at(0).verdict == Verdict::same);
   repository.write("opdiff.yaml",
                    builds + "accepted: [{case: dot, reason: exact now, ceiling: 9%}]");
-  const Outcome accepted = repository.gate({"mylib@c8", "mylib@c9"});
+  const CommandResult accepted = repository.gate({"mylib@c8", "mylib@c9"});
   CHECK(accepted.exit_code == 0);
   CHECK_CONTAINS(accepted.out, "-8.0%: accepted up to 9%: exact now");
   CHECK_CONTAINS(repository.gate({"mylib@c9", "mylib@c10"}).out,
@@ -112,12 +112,12 @@ TEST_CASE(
                            "--case", kDot, "--pass", "forward"});
   };
   CHECK(night("c1", "100000").exit_code == 0);
-  const Outcome fooled = night("c2", "80000");
+  const CommandResult fooled = night("c2", "80000");
   CHECK(fooled.exit_code == 0);
   CHECK_CONTAINS(fooled.out, "it looked like -25.0%, but is 0.0% against c1");
   CHECK(repository.opdiff({"report"}).out == fooled.out);
   CHECK_CONTAINS(night("c8", "80000").out, "No new slowdown (exit 0)");
-  const Outcome real = night("c9", "80000");
+  const CommandResult real = night("c9", "80000");
   CHECK(real.exit_code == 1);
   CHECK_CONTAINS(real.out, "confirmed against c8");
   CHECK_CONTAINS(real.out, " c9\n");
@@ -140,7 +140,8 @@ TEST_CASE("bisect skips what does not build, and confirms the culprit against it
   CHECK(either["kind"] == "faster");
   CHECK(either["culprit"].is_null());
   CHECK(either["suspects"].size() == 2);
-  const Outcome unchanged = repository.run({"bisect", "mylib@c0", "mylib@c5", "--case", kDot});
+  const CommandResult unchanged =
+      repository.run({"bisect", "mylib@c0", "mylib@c5", "--case", kDot});
   CHECK(unchanged.exit_code == 2);
   CHECK_CONTAINS(unchanged.err, "no proven change");
 }

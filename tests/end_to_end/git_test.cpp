@@ -14,8 +14,8 @@ class Project : public Scratch {
       echo one >file; git add .; git commit -qm one; echo two >file; git commit -qam two)");
   }
 
-  Outcome build(const std::string& repository, const std::string& revision,
-                const std::string& command, const std::string& wrapper = "") const {
+  CommandResult build(const std::string& repository, const std::string& revision,
+                      const std::string& command, const std::string& wrapper = "") const {
     write("opdiff.yaml", "builds: {mylib: {repository: '" + repository +
                              "', produces: 'worker:bench', command: '" + command + "'}}");
     return run_shell(*this, wrapper + " opdiff check mylib@" + revision + " --case relu:data=1");
@@ -24,7 +24,7 @@ class Project : public Scratch {
   void check_builds(const std::string& repository, const std::string& revision,
                     const std::string& command) const {
     require_shell(*this, "rm -rf cache");
-    const Outcome outcome = build(repository, revision, command);
+    const CommandResult outcome = build(repository, revision, command);
     CHECK_MESSAGE(outcome.exit_code == 0, (repository + ": " + outcome.err));
   }
 
@@ -77,7 +77,7 @@ TEST_CASE("files in Git LFS are checked out whole") {
 TEST_CASE("a commit is built again when the compiler, its flags or the architecture change") {
   const Project project;
   const auto is_built = [&](const std::string& wrapper = "") {
-    const Outcome outcome = project.build("upstream", "HEAD", "true -DCXX=g++-99", wrapper);
+    const CommandResult outcome = project.build("upstream", "HEAD", "true -DCXX=g++-99", wrapper);
     REQUIRE_MESSAGE(outcome.exit_code == 0, outcome.err);
     return contains(outcome.err, "building mylib");
   };

@@ -34,8 +34,8 @@ Words newest_first(Words lines) {
   return lines;
 }
 
-Outcome history_of_lines(const std::string& heading, const Words& lines,
-                         const Words& options = {}) {
+CommandResult history_of_lines(const std::string& heading, const Words& lines,
+                               const Words& options = {}) {
   const Scratch scratch;
   scratch.write("t.csv", heading + "\n" + join(lines, "\n") + "\n");
   return scratch.opdiff(Words{"history", "--file", "t.csv", "--format", "json"} + options);
@@ -43,7 +43,7 @@ Outcome history_of_lines(const std::string& heading, const Words& lines,
 
 // Each change as "TREND INDEX RATIO", or the message if the file is refused.
 std::string changes_in(const std::string& heading, const Words& lines, const Words& options = {}) {
-  const Outcome outcome = history_of_lines(heading, lines, options);
+  const CommandResult outcome = history_of_lines(heading, lines, options);
   if (outcome.exit_code != 0) return outcome.err;
   const nlohmann::json report = nlohmann::json::parse(outcome.out);
   Words changes;
@@ -166,7 +166,7 @@ TEST_CASE("history tells the operator sum from a line of totals") {
   CHECK(changes_in("op,date,time", daily_lines("dot,2026-01-{0:02},{2}") +
                                        daily_lines("sum,2026-01-{0:02},{1}")) == "sum 12 1.2");
   CHECK(changes_in("op,time", daily_lines("dot,{2}") + daily_lines("mean,{1}")) == "mean 12 1.2");
-  const Outcome outcome = history_of_lines(
+  const CommandResult outcome = history_of_lines(
       "time,date", daily_lines("{1},2026-01-{0:02}") + Words{"2640,Grand total", "110,Mean"});
   CHECK_CONTAINS(outcome.out, "\"points\": 24");
   CHECK_CONTAINS(outcome.err, "skipped the totals on lines 26, 27");

@@ -19,7 +19,8 @@ constexpr bool kIsSanitized = __has_feature(address_sanitizer);
 constexpr bool kIsSanitized = false;
 #endif
 
-Outcome import_outcome(const Scratch& scratch, const std::string& text, const Words& options = {}) {
+CommandResult import_outcome(const Scratch& scratch, const std::string& text,
+                             const Words& options = {}) {
   scratch.write("f", text);
   return scratch.opdiff(Words{"import", "f"} + options);
 }
@@ -27,7 +28,7 @@ Outcome import_outcome(const Scratch& scratch, const std::string& text, const Wo
 // Each row as its name and its times in milliseconds, or the message if the file is refused.
 std::string imported_rows(const std::string& text, const Words& options = {}) {
   const Scratch scratch;
-  const Outcome outcome = import_outcome(scratch, text, options);
+  const CommandResult outcome = import_outcome(scratch, text, options);
   if (outcome.exit_code != 0) return outcome.err;
   Words rows;
   for (const RowResult& row : scratch.latest_run().rows) {

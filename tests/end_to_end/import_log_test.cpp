@@ -29,7 +29,7 @@ void check_round_trip(const std::string& build) {
   Words check = {"check", build};
   for (const std::string& each : cases) check = check + Words{"--case", each};
   const NamedTexts cache = {{"OPDIFF_CACHE", cache_directory()}};
-  const Outcome first =
+  const CommandResult first =
       scratch.opdiff(Words{"check", build, "--case", "relu:data=1", "--verbose"}, cache);
   const std::size_t named = first.err.find(", worker ");
   REQUIRE_MESSAGE(named != std::string::npos, first.err);

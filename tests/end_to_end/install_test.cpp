@@ -26,8 +26,8 @@ const Words kCheck = {"check", "openblas@0.3.30", "--suite", "quick"};
 
 TEST_CASE("a failed install leaves nothing and suggests a release") {
   const Scratch scratch;
-  const Outcome outcome = scratch.opdiff({"check", "onednn@3.13.44"},
-                                         with_client(scratch, "echo no such package; exit 1"));
+  const CommandResult outcome = scratch.opdiff(
+      {"check", "onednn@3.13.44"}, with_client(scratch, "echo no such package; exit 1"));
   CHECK(outcome.exit_code == 2);
   CHECK_CONTAINS(outcome.err, "did you mean '3.13.4'?");
   CHECK_FALSE(std::filesystem::exists(release_folder(scratch, "onednn-3.13.44")));

@@ -178,11 +178,11 @@ TEST_CASE("a BLAS library is refused behind a preloaded one or under another's n
   const std::string other = install_release("openblas", "0.3.21") / "lib/libopenblas.so.0";
   const Scratch scratch;
   const Words small = {"--case", "dot:lhs=4,rhs=4"};
-  const Outcome preloaded =
+  const CommandResult preloaded =
       scratch.opdiff(Words{"check", "openblas@0.3.30", "--env", "LD_PRELOAD=" + other} + small);
   CHECK(preloaded.exit_code == 2);
   CHECK_CONTAINS(preloaded.err, "its worker loaded " + other);
-  const Outcome misnamed = scratch.opdiff(Words{"check", "mkl:" + other} + small);
+  const CommandResult misnamed = scratch.opdiff(Words{"check", "mkl:" + other} + small);
   CHECK(misnamed.exit_code == 2);
   CHECK_CONTAINS(misnamed.err, "is not mkl; name it as blas:PATH");
 }
@@ -212,7 +212,7 @@ TEST_CASE("a path that holds no such library is refused with a remedy") {
                   {"mxnet:.", "there is no libmxnet.so"},
                   {"mxnet:" + other_library, "has no MXImperativeInvoke"},
                   {"torch:.", "there is no bin/python"}}) {
-    const Outcome outcome = scratch.opdiff({"check", build, "--suite", "quick"});
+    const CommandResult outcome = scratch.opdiff({"check", build, "--suite", "quick"});
     CHECK(outcome.exit_code == 2);
     CHECK_CONTAINS(outcome.err, remedy);
   }

@@ -34,7 +34,7 @@ TEST_CASE("each row of a build that forks has a first call, and a crash costs no
 TEST_CASE("two jobs give the verdicts of one, and say each finding as it comes") {
   if (default_threads(own_resources()) < 2) return report_skip("it needs two cores");
   const Scratch scratch;
-  const Outcome outcome =
+  const CommandResult outcome =
       scratch.opdiff(with_rows(6) + Words{"--threads", "1", "--jobs", "2", "--new-env",
                                           "SCRIPT_OP=sin", "--new-env", "SCRIPT_PATTERN=steady"});
   CHECK_CONTAINS(outcome.err, "found: sin:data=4 forward is 3.00x slower");
@@ -43,7 +43,7 @@ TEST_CASE("two jobs give the verdicts of one, and say each finding as it comes")
 }
 
 TEST_CASE("more jobs than cores is refused") {
-  const Outcome outcome = Scratch().opdiff(with_rows(1) + Words{"--jobs", "1000"});
+  const CommandResult outcome = Scratch().opdiff(with_rows(1) + Words{"--jobs", "1000"});
   CHECK(outcome.exit_code == 2);
   CHECK_CONTAINS(outcome.err, "--jobs: 1000 jobs of");
 }

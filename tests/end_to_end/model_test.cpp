@@ -27,7 +27,7 @@ def model(batch=8):
     return torch.nn.Sequential(*layers), (torch.randn(batch, 256),)
 )";
 
-Outcome run_cached(const Scratch& scratch, const Words& words) {
+CommandResult run_cached(const Scratch& scratch, const Words& words) {
   return scratch.opdiff(words, {{"OPDIFF_CACHE", cache_directory()}});
 }
 
@@ -40,7 +40,7 @@ TEST_CASE(
   if (!can_have_release("torch", "2.14.1")) return;
   const Scratch scratch;
   scratch.write("net.py", kModel);
-  const Outcome outcome = run_cached(
+  const CommandResult outcome = run_cached(
       scratch, {"compare", kTorch, kTorch, "--model", "net.py", "--set", "batch=64", "--new-env",
                 "NEW=1", "--budget", "1ms", "-o", "calls.yaml", "-o", "a.json"});
   REQUIRE_MESSAGE(outcome.exit_code == 0, outcome.err);
@@ -87,7 +87,7 @@ TEST_CASE("ATen cases get their passes, valid indices, and no verdict of wrong f
         "aten.embedding:weight=10x4,indices=64", "aten.bernoulli:self=2",
         "aten.linalg_inv_ex:A=40x40", "aten.argmax:self=3x4,dim=1"})
     words = words + Words{"--case", each};
-  const Outcome outcome = run_cached(scratch, words);
+  const CommandResult outcome = run_cached(scratch, words);
   REQUIRE_MESSAGE(outcome.exit_code == 0, outcome.err);
   const std::vector<RowResult> rows = scratch.latest_run().rows;
   for (const RowResult& row : rows) CHECK_MESSAGE(row.verdict == Verdict::ok, row.case_text);
@@ -118,8 +118,9 @@ net (float[batch, 2] x) => (float[batch, 2] y) <float[2, 2] w = {1, 2, 3, 4}, fl
 { product = MatMul(x, w) sum = Add(product, b) y = Sin(sum) }"""), "net.onnx"))");
   REQUIRE(run_cached(scratch, {"check", "onnxruntime@1.23.0", "--script", "make.py"}).exit_code ==
           0);
-  const Outcome outcome = run_cached(scratch, {"measure", "onnxruntime@1.23.0", "--model",
-                                               "net.onnx", "--set", "batch=5", "--budget", "1ms"});
+  const CommandResult outcome =
+      run_cached(scratch, {"measure", "onnxruntime@1.23.0", "--model", "net.onnx", "--set",
+                           "batch=5", "--budget", "1ms"});
   Words cases;
   for (const RowResult& row : scratch.latest_run().rows) {
     cases.push_back(row.case_text);

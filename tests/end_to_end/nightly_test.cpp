@@ -34,7 +34,8 @@ class Nights : public Scratch {
 
   // "1: new slower r3", from the exit code and the findings.
   std::string night(int day, int call_ns, const Words& more = {}) const {
-    const Outcome outcome = opdiff(arguments(day, call_ns) + more + Words{"--format", "json"});
+    const CommandResult outcome =
+        opdiff(arguments(day, call_ns) + more + Words{"--format", "json"});
     REQUIRE_MESSAGE(!outcome.out.empty(), outcome.err);
     std::string text = std::to_string(outcome.exit_code) + ":";
     const nlohmann::json report = nlohmann::json::parse(outcome.out);
@@ -137,7 +138,7 @@ TEST_CASE("runs that write one database at once all finish, whole") {
       processes.push_back(
           writer.start_opdiff(Nights::arguments(1, 100'000) + Words{"--db", shared}));
     for (std::size_t i = 0; i < writers.size(); ++i) {
-      const Outcome outcome = writers.at(i).await(*processes[i]);
+      const CommandResult outcome = writers.at(i).await(*processes[i]);
       CHECK_MESSAGE(outcome.exit_code == 0, outcome.err);
     }
     Database database = open_store(shared, Access::existing);

@@ -23,7 +23,7 @@ void write_worker(const Scratch& scratch, const std::string& hello, const std::s
     done)");
 }
 
-Outcome measure_row(const Scratch& scratch, const std::string& options = "--budget 1ms") {
+CommandResult measure_row(const Scratch& scratch, const std::string& options = "--budget 1ms") {
   return run_shell(scratch,
                    "exec opdiff measure worker:w --case relu:data=4 --pass forward " + options);
 }
@@ -67,7 +67,7 @@ TEST_CASE("a clock that is too coarse for the timeout or the budget is refused")
   for (const auto& [tick, options] : NamedTexts{
            {"1e18", ""}, {"1e7", "--timeout 2s"}, {"1e7", "--budget 2s"}, {"1e6", "--budget 2s"}}) {
     write_worker(scratch, "tick_ns=" + tick, "ns=$((calls * 1000))");
-    const Outcome outcome = measure_row(scratch, options);
+    const CommandResult outcome = measure_row(scratch, options);
     CHECK(outcome.exit_code == 2);
     CHECK_CONTAINS(outcome.err, "(tick_ns)");
   }
@@ -80,7 +80,7 @@ TEST_CASE("a run stops if any file that its worker loads is rebuilt") {
   write_worker(scratch, hello, "touch kernels.so; ns=$((calls * 1000))");
   CHECK(measure_row(scratch).exit_code == 0);
   write_worker(scratch, hello, "echo second >kernels.so; ns=$((calls * 1000))");
-  const Outcome outcome = measure_row(scratch);
+  const CommandResult outcome = measure_row(scratch);
   CHECK(outcome.exit_code == 2);
   CHECK_CONTAINS(outcome.err, kernels.string() + " changed during the run");
 }
@@ -90,7 +90,7 @@ TEST_CASE("no control character, reversal or invalid byte reaches a report or a 
   const std::string odd = "a%1B%C2%9B%E2%80%AE%FF%E2%80%A8%C3%A9";
   const Words raw = {"\x1B", "\xC2\x9B", "\xE2\x80\xAE", "\xFF", "\xE2\x80\xA8"};
   const auto check_clean = [&](const std::string& line) {
-    const Outcome outcome = run_shell(scratch, line);
+    const CommandResult outcome = run_shell(scratch, line);
     std::string text = outcome.out + outcome.err;
     for (const std::string& each : raw) CHECK_FALSE_MESSAGE(contains(text, each), line);
     return text;

@@ -115,7 +115,7 @@ TEST_CASE("two real builds are timed and each proves what it loaded") {
 TEST_CASE("a worker that loads another library than was asked for stops the run") {
   if (!can_have_release("onednn", "2.3")) return;
   const Path other = find_onednn_in(install_release("onednn", "2.3")).library;
-  const Outcome outcome = Scratch().opdiff(
+  const CommandResult outcome = Scratch().opdiff(
       {"check", "onednn", "--suite", "quick", "--env", "LD_PRELOAD=" + other.string()});
   CHECK(outcome.exit_code == 2);
   CHECK_CONTAINS(outcome.err, "check LD_PRELOAD");

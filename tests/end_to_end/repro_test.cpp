@@ -13,7 +13,8 @@ TEST_CASE("repro drafts an issue, with the samples and a command that runs") {
   scratch.stored_run(scripted_comparison() + Words{"--case", kReproDot, "--case", "dot:lhs=2,rhs=2",
                                                    "--new-env", "SCRIPT_NS=125000"});
   CHECK_CONTAINS(scratch.opdiff({"repro", "1", "dot"}).err, "several cases");
-  CHECK(scratch.opdiff({"repro", "1", "DOT:transpose_b=1,rhs=2x4,lhs=8x4"}).exit_code == 0);
+  CHECK(scratch.opdiff({"repro", "1", "DOT:transpose_b=1,rhs=2x4,lhs=8x4", "--no-explain"})
+            .exit_code == 0);
   const Path folder = scratch.path() / "repro-1-dot";
   CHECK_CONTAINS(read_file(folder / "issue.md"), "is 25.0% slower in worker:");
   // The calls in a batch follow from the clock's tick, which differs from machine to machine.

@@ -56,7 +56,7 @@ TEST_CASE("a tool that asks on the terminal fails at once") {
   name_a_build(scratch, "read password </dev/tty");
   const Descriptor terminal(checked(posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC), "no terminal"));
   REQUIRE(unlockpt(terminal.get()) == 0);
-  const Outcome outcome = run_shell(
+  const CommandResult outcome = run_shell(
       scratch, std::string("setsid --wait --ctty opdiff check mylib <") + ptsname(terminal.get()));
   CHECK(outcome.exit_code == 2);
   CHECK_CONTAINS(outcome.err, "/dev/tty");
@@ -127,7 +127,7 @@ TEST_CASE("a report that does not fit leaves no part of itself") {
   const Scratch scratch;
   require_shell(scratch, brief_comparison() + "; mkdir out");
   const Path old = scratch.write("out/old.html", kLastReport);
-  const Outcome outcome =
+  const CommandResult outcome =
       run_shell(scratch, "ulimit -f 8; opdiff report -o out/old.html -o out/new.html");
   CHECK(outcome.exit_code == 2);
   CHECK_CONTAINS(outcome.err, "cannot write out/new.html: File too large");

@@ -19,8 +19,8 @@ TEST_CASE("a sweep names its best point and where the builds cross") {
   scratch.write("s.yaml",
                 "- {title: <b>all, op: sin, data: $n, calls: 160/$n, pass: forward, with: {n: "
                 "{each: [10, 40, 160]}}}");
-  const Outcome outcome = scratch.opdiff(crossing_comparison() +
-                                         Words{"--suite", "s.yaml", "-o", "a.json", "-o", "a.md"});
+  const CommandResult outcome = scratch.opdiff(
+      crossing_comparison() + Words{"--suite", "s.yaml", "-o", "a.json", "-o", "a.md"});
   CHECK_CONTAINS(outcome.out, "the builds cross between n=10 and 160, where base takes the lead");
   CHECK_CONTAINS(outcome.out, "best in new: n=160 (500.0 us");
   CHECK_CONTAINS(read_file(scratch.path() / "a.md"), "### \\<b\\>all");
@@ -36,11 +36,11 @@ TEST_CASE("the estimate for a model weighs each row by its calls") {
   scratch.write("s.yaml",
                 "- {op: sin, data: 10, calls: 10, pass: forward}\n- {op: relu, data: 100, calls: "
                 "1, pass: forward}");
-  const Outcome outcome = scratch.opdiff(crossing_comparison() + Words{"--suite", "s.yaml"});
+  const CommandResult outcome = scratch.opdiff(crossing_comparison() + Words{"--suite", "s.yaml"});
   CHECK_CONTAINS(outcome.out, "1.300 ms in base and 820.0 us in new: +36.9%");
-  const Outcome partial = scratch.opdiff(crossing_comparison() +
-                                         Words{"--suite", "s.yaml", "--new-env", "SCRIPT_OP=relu",
-                                               "--new-env", "SCRIPT_FAULT=refuse"});
+  const CommandResult partial = scratch.opdiff(
+      crossing_comparison() + Words{"--suite", "s.yaml", "--new-env", "SCRIPT_OP=relu", "--new-env",
+                                    "SCRIPT_FAULT=refuse"});
   CHECK_CONTAINS(partial.out, "1 of 2 rows, which were not timed");
 }
 

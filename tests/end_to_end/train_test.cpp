@@ -50,7 +50,7 @@ void check_against_reference(const std::string& build, const std::string& fails_
 
 TEST_CASE("a network learns and the slower operator is named") {
   const Scratch scratch;
-  const Outcome outcome = scratch.opdiff(
+  const CommandResult outcome = scratch.opdiff(
       scripted_training(scratch) + Words{"--steps", "300", "--steady", "10-49", "--budget", "1m",
                                          "--new-env", "SCRIPT_OP=relu", "--new-env",
                                          "SCRIPT_ELEMENT_NS=100", "-o", "a.json", "-o", "a.csv"});
@@ -66,7 +66,7 @@ TEST_CASE("a network learns and the slower operator is named") {
 
 TEST_CASE("a gradient that is off by 1% is caught and named") {
   const Scratch scratch;
-  const Outcome outcome = scratch.opdiff(
+  const CommandResult outcome = scratch.opdiff(
       scripted_training(scratch) + Words{"--steps", "3", "--new-env", "SCRIPT_OP=FullyConnected",
                                          "--new-env", "SCRIPT_FAULT=gradient"});
   CHECK_CONTAINS(outcome.out,

@@ -40,7 +40,7 @@ TEST_CASE("bad usage exits 2 with a remedy before anything is stored") {
       {{"report"}, "there is no database"},
       {{"list", "op"}, "did you mean 'ops'?"}};
   for (const auto& [arguments, remedy] : mistakes) {
-    const Outcome outcome = scratch.opdiff(arguments);
+    const CommandResult outcome = scratch.opdiff(arguments);
     CHECK(outcome.exit_code == 2);
     CHECK(outcome.out.empty());
     CHECK_CONTAINS(outcome.err, remedy);
@@ -64,7 +64,7 @@ TEST_CASE("without a conda client or compiler the remedies are given") {
   const NamedTexts bare = {{"PATH", scratch.path()}, {"OPDIFF_CACHE", scratch.path()}, {"CXX", ""}};
   CHECK_CONTAINS(scratch.opdiff({"check", "onednn@3.12"}, bare).err,
                  "put micromamba, mamba or conda");
-  const Outcome doctor = scratch.opdiff({"doctor"}, bare);
+  const CommandResult doctor = scratch.opdiff({"doctor"}, bare);
   CHECK(doctor.exit_code == 0);
   for (const char* part : {"load", "steal time", "governor", "turbo", "SMT", "cgroup quota",
                            "! compiler", "install g++", "! conda client"}) {

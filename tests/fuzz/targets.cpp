@@ -10,6 +10,8 @@
 #include "harness/importers/readers.hpp"
 #include "harness/importers/series_file.hpp"
 #include "harness/importers/unpaired.hpp"
+#include "harness/sampling/function_names.hpp"
+#include "harness/screen/variations.hpp"
 #include "harness/suites/rows.hpp"
 #include "harness/training/dataset.hpp"
 #include "harness/training/step_plan.hpp"
@@ -54,6 +56,17 @@ void read_replies(const std::string& text) {
   for (const PassSignature& pass : case_from(messages).passes) bytes_moved(pass);
 }
 
+// A size that is changed and changed back gives the case again.
+void vary_case(const std::string& text) {
+  const CaseRequest request = parse_case(text);
+  simplifications_of(request);
+  for (const Size& size : sizes_of(request)) {
+    const CaseRequest back =
+        resized(resized(request, {size}, 12345), {{size.param, size.offset, 12345}}, size.value);
+    if (text.find("strides") == std::string::npos && back.params != request.params) std::abort();
+  }
+}
+
 const std::map<std::string, void (*)(const std::string&)> kTargets = {
     {"case", read_case},
     {"results", read_and_report},
@@ -71,6 +84,12 @@ const std::map<std::string, void (*)(const std::string&)> kTargets = {
        const std::string canonical = parse_pins(text);
        if (parse_pins(canonical) != canonical) std::abort();
      }},
+    {"perf",
+     [](const std::string& text) {
+       for (const PerfSample& sample : parse_perf_script(text))
+         name_of_frame(sample.frames.front(), {});
+     }},
+    {"variations", vary_case},
     {"config", [](const std::string& text) { load_config(as_file(text)); }},
     {"log", [](const std::string& text) { suite_from_log("input", text); }},
     {"series", [](const std::string& text) { read_series_file(as_file(text), {}); }},

@@ -139,7 +139,7 @@ TEST_CASE("a saved baseline is compared unpaired and starts none of its builds")
   CHECK_CONTAINS(
       read_file(scratch.path() / "b.json"),
       "\"scale:data=3/forward\": {\n    \"latency\": {\n      \"lower_value\": 100000.0");
-  const Outcome own = scratch.opdiff(Words{"compare"} + live + Words{"file:own.baseline"});
+  const CommandResult own = scratch.opdiff(Words{"compare"} + live + Words{"file:own.baseline"});
   CHECK_CONTAINS(own.out, "against saved results, unpaired");
   CHECK_CONTAINS(own.out, "100.0 us  100.0 us  0.0%?");
   CHECK_FALSE(contains(own.out, "differs"));

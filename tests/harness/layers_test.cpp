@@ -32,16 +32,18 @@ std::set<std::string> folders_used_by(const Path& folder) {
 TEST_CASE("the command knows nothing of workers, accuracy or rounds") {
   const std::set<std::string> used = folders_used_by("tools/opdiff");
   CHECK(used.contains("harness/runs"));
-  for (const char* folder : {"harness/workers", "harness/accuracy", "harness/rounds"})
+  for (const char* folder :
+       {"harness/workers", "harness/accuracy", "harness/rounds", "harness/screen"})
     CHECK_FALSE_MESSAGE(used.contains(folder), folder);
 }
 
 TEST_CASE("no folder of the harness includes one from a floor above it") {
   const std::vector<Words> floors = {
       {"model", "statistics", "store", "machine", "system"},
-      {"config", "suites", "builds", "workers", "accuracy", "rounds", "importers"},
+      {"config", "suites", "builds", "workers", "accuracy", "rounds", "screen", "sampling",
+       "importers"},
       {"runs"},
-      {"gate", "history", "bisect", "repro", "training", "selftest"}};
+      {"gate", "history", "bisect", "repro", "training", "selftest", "hunt", "explain"}};
   std::map<std::string, std::size_t> heights = {{"reports", floors.size()},
                                                 {"tools/opdiff", floors.size()}};
   for (std::size_t height = 0; height < floors.size(); ++height) {

@@ -10,7 +10,7 @@ SelftestResult result_finding(double least_found, int false_alarms = 0) {
   SelftestResult result;
   result.rows = 10;
   result.trials = plan_trials(0.03);
-  for (Trial& trial : result.trials) {
+  for (SelftestTrial& trial : result.trials) {
     trial.reports = 10;
     trial.rows = 100;
     trial.slower = trial.slowdown >= least_found ? 95 : 0;
@@ -44,7 +44,7 @@ TEST_CASE("a report's verdicts and intervals are tallied") {
   states[1].speed_verdict = Verdict::same;
   states[1].result.ratio_low = 0.99;
   states[1].result.ratio_high = 1.02;
-  Trial trial{TrialKind::slowdown, 0.05, 0.03};
+  SelftestTrial trial{TrialKind::slowdown, 0.05, 0.03};
   add_report(trial, states, 5);
   add_report(trial, {states[2]}, 3);
   CHECK(trial.rows == 4);

@@ -26,7 +26,7 @@ WORKLOAD = re.compile(r" --(model|script|with) \S+")
 MODEL_WORKER = f"worker:{SOURCE}/tests/workers/model_worker.py"
 CASE = "dot:lhs=4x4,rhs=4x4"
 DECIDING = ("gate", "nightly", "bisect")
-MEASURING = (*DECIDING, "compare", "measure", "train", "selftest")
+MEASURING = (*DECIDING, "compare", "measure", "train", "selftest", "hunt")
 # This suite brings out the sections for a model, a sweep and a result that is one number.
 EVERY_SECTION = """
 - {op: dot, lhs: 4x4, rhs: 4x4, calls: 2}
@@ -41,8 +41,10 @@ PRINTS = {
     "check": r"\d+ ok",
     "compare": TABLE,
     "doctor": r"Timing\n[! ] load",
+    "explain": r"is \d\.00x slower[\s\S]*How far it reaches",
     "gate": TABLE + r"[\s\S]*\ngate: .*\(exit 1\)",
     "history": r"\d change|No change",
+    "hunt": r"1 cause in \d+ cases?: 1 slower",
     "import": TABLE + r"|\d rows? for \d+ calls?",
     "measure": r"\n +forward +\d00.0 us",
     "merge": "merged from 2 shards",
@@ -167,10 +169,15 @@ class Docs(Sandbox):
             line = re.sub(r" --(data|(new-)?device) \S+", "", ROWS.sub("", line))
             line = LIBRARY.sub(" mylib@v1.2", line, count=1)
             line = LIBRARY.sub(" mylib@HEAD", line)
-            other_rows = f" --case {CASE}" if verb in DECIDING else f" --suite {suite}"
+            other_rows = f" --case {CASE}" if verb in (*DECIDING, "hunt") else f" --suite {suite}"
             line += " --network net.yaml --steps 20" if verb == "train" else other_rows
         if verb in MEASURING:
-            line += f" --timing kernel --threads 1 --budget {'1m' if verb in DECIDING else '1ms'}"
+            budget = "1m" if verb in DECIDING else "3s" if verb == "hunt" else "1ms"
+            line = re.sub(r" --budget \S+", "", line).replace("--hunt 10m", "--hunt 1s")
+            line += f" --timing kernel --threads 1 --budget {budget}"
+        if verb == "explain":
+            self.run_shown("gate onednn onednn")
+            line = re.sub(r"^explain \S+ \S+", f"explain latest {CASE} --budget 1s", line)
         if verb == "repro":
             self.run_shown("compare onednn onednn")
             line = f"repro latest {CASE}"

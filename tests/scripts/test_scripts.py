@@ -181,5 +181,33 @@ class Scripts(Sandbox):
         self.assertEqual(run["base"]["backend"], "reference")
 
 
+class Notes(Sandbox):
+    def check(self, source):
+        (self.folder / "bench.py").write_text(source)
+        words = ["check", PYTHON, "--script=bench.py", "--format=json"]
+        return json.loads(self.run_here(OPDIFF, *words).stdout)
+
+    def test_a_call_that_changes_its_input_gets_a_note(self):
+        run = self.check(
+            "from array import array\n"
+            "def bench_changes():\n    x = array('i', [1, 2])\n    return lambda: x.append(3)\n"
+            "def bench_reads():\n    x = array('i', [1, 2])\n    return lambda: sum(x)\n"
+        )
+        notes = [" ".join(note["text"] for note in row["notes"]) for row in run["rows"]]
+        self.assertIn("the call changes x", notes[0])
+        self.assertEqual(notes[1], "")
+
+    def test_a_file_that_only_defines_functions_gets_a_warning(self):
+        self.assertIn(
+            "no bench_ function", self.check("def benchmark():\n    pass\n")["warnings"][0]
+        )
+
+    def test_a_reproducer_finds_the_modules_beside_its_script(self):
+        (self.folder / "sizes.py").write_text("N = 3\n")
+        self.check("from sizes import N\ndef bench_a():\n    return lambda: N\n")
+        self.run_here(OPDIFF, "repro", "latest", "a", "-o", "out")
+        self.assertIn("us a call", self.run_here(sys.executable, "out/repro.py").stdout)
+
+
 if __name__ == "__main__":
     main()

@@ -46,18 +46,18 @@ class Repository : public Scratch {
     shell("git add bench.sh; git commit -qm " + tag + "; git tag " + tag);
   }
 
-  Outcome run(const Words& arguments, NamedTexts environment = {}) const {
+  CommandResult run(const Words& arguments, NamedTexts environment = {}) const {
     environment.emplace_back("OPDIFF_CACHE", path() / "cache");
     return opdiff(arguments + Words{"--timing", "kernel"}, environment);
   }
-  Outcome gate(const Words& arguments) const {
+  CommandResult gate(const Words& arguments) const {
     return run(
         Words{"gate", "--case", kDot, "--case", "log_softmax:data=4x4", "--pass", "forward"} +
         arguments);
   }
   nlohmann::json bisect(const std::string& good, const std::string& bad,
                         const std::string& case_text = kDot) const {
-    const Outcome outcome =
+    const CommandResult outcome =
         run({"bisect", "mylib@" + good, "mylib@" + bad, "--case", case_text, "--format", "json"});
     REQUIRE_MESSAGE(outcome.exit_code == 0, outcome.err);
     return nlohmann::json::parse(outcome.out);

@@ -60,17 +60,17 @@ std::unique_ptr<Process> Scratch::start_opdiff(const Words& arguments,
   return std::make_unique<Process>(ProcessSpec{{"/bin/sh", "-c", command}, environment});
 }
 
-Outcome Scratch::await(const Process& process) const {
+CommandResult Scratch::await(const Process& process) const {
   return {process.await_exit(15 * kMinuteNs).value(), read_file(path_ / "stdout.log"),
           read_file(path_ / "stderr.log")};
 }
 
-Outcome Scratch::opdiff(const Words& arguments, const NamedTexts& environment) const {
+CommandResult Scratch::opdiff(const Words& arguments, const NamedTexts& environment) const {
   return await(*start_opdiff(arguments, environment));
 }
 
 Comparison Scratch::stored_run(const Words& arguments) const {
-  const Outcome outcome = opdiff(arguments);
+  const CommandResult outcome = opdiff(arguments);
   REQUIRE_MESSAGE(outcome.exit_code == 0, (outcome.out + outcome.err));
   return latest_run();
 }

@@ -21,7 +21,7 @@ std::string scripted_build();
 // run_cmake ends the test if CMake fails.
 void run_cmake(const Words& arguments);
 
-struct Outcome {
+struct CommandResult {
   int exit_code = 0;
   std::string out;
   std::string err;
@@ -39,10 +39,10 @@ class Scratch {
   Path write(const std::string& name, const std::string& content) const;
   Path write_script(const std::string& name, const std::string& commands) const;
 
-  Outcome opdiff(const Words& arguments, const NamedTexts& environment = {}) const;
+  CommandResult opdiff(const Words& arguments, const NamedTexts& environment = {}) const;
   std::unique_ptr<Process> start_opdiff(const Words& arguments,
                                         const NamedTexts& environment = {}) const;
-  Outcome await(const Process& process) const;
+  CommandResult await(const Process& process) const;
 
   // Runs the program, requires exit code 0, and reads the run back from the database.
   Comparison stored_run(const Words& arguments) const;

@@ -29,8 +29,8 @@ inline std::unique_ptr<Process> start_shell(const Scratch& scratch, const std::s
       inherited});
 }
 
-inline Outcome run_shell(const Scratch& scratch, const std::string& lines,
-                         const std::vector<int>& inherited = {}) {
+inline CommandResult run_shell(const Scratch& scratch, const std::string& lines,
+                               const std::vector<int>& inherited = {}) {
   const auto process = start_shell(scratch, lines, inherited);
   REQUIRE_MESSAGE(process->await_exit(kMinuteNs).has_value(), ("this hangs: " + lines));
   return scratch.await(*process);
@@ -38,7 +38,7 @@ inline Outcome run_shell(const Scratch& scratch, const std::string& lines,
 
 // Returns what the lines print.
 inline std::string require_shell(const Scratch& scratch, const std::string& lines) {
-  const Outcome outcome = run_shell(scratch, lines);
+  const CommandResult outcome = run_shell(scratch, lines);
   REQUIRE_MESSAGE(outcome.exit_code == 0, (lines + "\n" + outcome.out + outcome.err));
   return outcome.out;
 }

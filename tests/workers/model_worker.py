@@ -24,8 +24,9 @@ for line in requests:
         batches = []
     elif verb == "list":
         replies = [f"row case=model:name=net role=model ns={WHOLE_NS} with_parts=1"]
+        callers = "encoder.layer.*.intermediate"
         for case, (calls, ns) in PARTS.items():
-            replies.append(f"row case={case} role=call calls={calls} ns={ns} callers=layer.*")
+            replies.append(f"row case={case} role=call calls={calls} ns={ns} callers={callers}")
         replies.append("listed")
     elif verb == "time":
         counts = [int(fields["calls"])] * int(fields["batches"])

@@ -4,6 +4,8 @@
 //   SCRIPT_DOT_NS      the same for dot alone
 //   SCRIPT_ELEMENT_NS  what each element of the first input adds to that
 //   SCRIPT_OP          the one operator that the settings below apply to; by default all
+//   SCRIPT_SHAPE       a glob: they apply only where the first input's shape, such as 4x17, fits
+//   SCRIPT_SPIN        each call also spins for that many steps, in the function planted_spin
 //   SCRIPT_SLOW_EVERY  every n-th batch takes twice as long
 //   SCRIPT_PATTERN     steady, occasional, two-mode or drifting: when a batch takes 3 times as long
 //   SCRIPT_SEED        a file that counts the processes, whose size seeds the pattern
@@ -21,6 +23,7 @@
 //   SCRIPT_KERNEL, SCRIPT_PREPARE_MS, SCRIPT_MEGABYTES
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <unistd.h>
 
 #include <cmath>
@@ -69,6 +72,10 @@ double pattern_factor(const std::string& pattern, std::int64_t batch) {
   if (pattern == "occasional") return process_random()() % 5 == 0 ? 3 : 1;
   if (pattern == "two-mode") return is_slow_process ? 3 : 1;
   return pattern == "drifting" ? 1 + 0.02 * static_cast<double>(batch) : 3;
+}
+
+[[gnu::noinline]] void planted_spin(std::int64_t steps) {
+  for (std::int64_t step = 0; step < steps; ++step) asm volatile("" ::: "memory");
 }
 
 // Right on random values, and wrong on hard ones.
@@ -132,6 +139,7 @@ class ScriptedCall : public Prepared {
     const bool is_due = ++calls_ >= number("FROM_CALL");
     if (fault_ == "skip" && is_due) return;
     real_->run();
+    planted_spin(spin_steps_);
     if (number("SLEEP_MS") > 0) usleep(1000 * number("SLEEP_MS"));
     if (uploads_ == 1 && rival_is_running()) throw std::runtime_error("the other side runs too");
     if (!is_due || !is_faulty()) return;
@@ -170,7 +178,11 @@ class ScriptedCall : public Prepared {
 
  private:
   std::string script(const std::string& name) const {
-    return setting("OP").empty() || setting("OP") == call_.op ? setting(name) : "";
+    const std::string shape = format_shape(call_.inputs[0].spec.shape);
+    const bool applies =
+        (setting("OP").empty() || setting("OP") == call_.op) &&
+        (setting("SHAPE").empty() || fnmatch(setting("SHAPE").c_str(), shape.c_str(), 0) == 0);
+    return applies ? setting(name) : "";
   }
   std::int64_t number(const std::string& name) const {
     return parse_integer(script(name)).value_or(0);
@@ -183,6 +195,7 @@ class ScriptedCall : public Prepared {
   Call call_;
   std::unique_ptr<Prepared> real_;
   std::string fault_;
+  std::int64_t spin_steps_ = number("SPIN");
   std::string ballast_;
   std::int64_t batches_ = 0;
   std::int64_t calls_ = 0;

@@ -20,6 +20,9 @@ target_link_libraries(extra-rows-worker PRIVATE opdiff_onednn)
 add_executable(faulty-worker faulty_worker.cpp)
 target_link_libraries(faulty-worker PRIVATE opdiff_onednn)
 
+add_executable(planted-worker planted_worker.cpp)
+target_link_libraries(planted-worker PRIVATE opdiff_onednn)
+
 # opdiff compiles this one for each build. Here it meets the warnings and the linters.
 add_library(onednn_main OBJECT ${PROJECT_SOURCE_DIR}/operators/backends/onednn/main.cpp)
 

@@ -113,6 +113,6 @@ def set_up(folder: Path) -> Bench:
         f"-DONEDNN_PREFIX={prefix}",
     ]
     output_of(["cmake", "-S", ROOT, "--preset", "default", "-B", folder / "build", *options])
-    targets = ["peer-program", "extra-rows-worker", "faulty-worker"]
+    targets = ["peer-program", "extra-rows-worker", "faulty-worker", "planted-worker"]
     output_of(["cmake", "--build", folder / "build", "--target", *targets])
     return bench

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 import frameworks
+import hunts
 import many_rows
 import model_costs
 from bench import QUICK_FORWARD, RELEASE, Bench, Json
@@ -181,6 +182,12 @@ EXPERIMENTS = {
         Experiment(model_costs.minilm_unchanged, 1),
         Experiment(model_costs.models_unchanged, len(model_costs.OTHER_MODELS)),
         Experiment(model_costs.minilm_beside_plain_loop, 8),
+        Experiment(hunts.hunt_planted, len(hunts.PLANTS)),
+        Experiment(hunts.hunt_unchanged, 20),
+        Experiment(hunts.hunt_beside_blind, 2),
+        Experiment(hunts.hunt_torch, 1),
+        Experiment(hunts.hunt_torch_unchanged, 5),
+        Experiment(hunts.explain_planted, 2 * len(hunts.EXPLAINED)),
         Experiment(extra_rows, 10),
         Experiment(faulty_gate, len(FAULTS)),
         Experiment(unchanged_gate, 20),

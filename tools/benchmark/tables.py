@@ -8,6 +8,7 @@ from statistics import fmean, median
 
 from matplotlib.figure import Figure
 
+import hunts
 import model_costs
 import speed_lines
 from bench import Json
@@ -200,6 +201,33 @@ TARGETS: list[tuple[str, str, str, Callable[[list[Json]], str]]] = [
         lambda reports: share_within(reports, "slower", 3),
     ),
     ("two_jobs", "`--threads 1 --jobs 2`", "1.6 times as quick", speed_lines.two_jobs),
+    ("hunt_planted", "Cases of oneDNN that a hunt tries", "2,000 a minute", hunts.cases_a_minute),
+    (
+        "hunt_torch",
+        "A hunt of PyTorch, in 8 minutes",
+        "400 operators, 2,000 cases",
+        hunts.torch_coverage,
+    ),
+    ("hunt_planted", "A planted 30% found as one cause", "9 of 10", hunts.planted_found),
+    (
+        "hunt_unchanged",
+        "Same-build hunts of oneDNN with a `slower`",
+        "0 of 20",
+        hunts.hunts_with_alarm,
+    ),
+    ("hunt_torch_unchanged", "The same of PyTorch", "0 of 5", hunts.hunts_with_alarm),
+    (
+        "hunt_beside_blind",
+        "Causes found, beside blind cases",
+        "twice as many",
+        hunts.causes_beside_blind,
+    ),
+    (
+        "explain_planted",
+        "`explain` names a planted function first",
+        "10 of 10 in 30 s",
+        hunts.named_first,
+    ),
 ]
 
 

@@ -3,6 +3,7 @@
 
 #include "harness/gate/gate.hpp"
 #include "harness/history/nightly.hpp"
+#include "harness/hunt/hunt.hpp"
 #include "harness/model/dates.hpp"
 #include "harness/system/log.hpp"
 #include "operators/core/text.hpp"
@@ -48,7 +49,7 @@ std::string revision_of(const MaybeText& typed, const BuildSpec& spec) {
 }
 
 struct NightlyArguments {
-  MaybeText revision, date;
+  MaybeText revision, date, hunt_time;
   bool anchor_was_moved = false;
   bool is_strict = false;
   RunFlags given;
@@ -61,6 +62,8 @@ struct NightlyArguments {
                   "The night's place in the series, such as 2026-03-01 (now)"},
                  {"--anchor-moved", "", &anchor_was_moved,
                   "The anchor's files were replaced on purpose"},
+                 {"--hunt", "TIME", &hunt_time,
+                  "Spend this part of the budget on a hunt with a new seed"},
                  strict_flag(is_strict)} +
            given.comparing_flags() + output.flags();
   }
@@ -68,14 +71,18 @@ struct NightlyArguments {
   int run(const Texts& operands) const {
     const Delivery delivery(kNightly, output, run_inputs(given, {operands[1], operands[2]}));
     const auto job = [&] {
-      const RunSpec spec = spec_of(RunKind::nightly, {operands[1], operands[2]}, given);
+      RunSpec spec = spec_of(RunKind::nightly, {operands[1], operands[2]}, given);
       const Night night{.series = checked_name("SERIES", operands[0]),
                         .revision = revision_of(revision, spec.builds[kNew]),
                         .date = parse_option("--date", date, parse_date).value_or(utc_now()),
                         .anchor_was_moved = anchor_was_moved};
       if (night.date > utc_now(-kDaySeconds))
         log_warning("--date is in the future, so this night will stand after those to come");
-      return run_night(spec, night, is_strict, output.database);
+      Texts notices;
+      if (const auto hunt_ns = parse_option("--hunt", hunt_time, parse_duration_ns))
+        notices =
+            hunt_beside_night(spec, *hunt_ns, night.revision + " " + night.date, output.database);
+      return run_night(spec, night, is_strict, output.database, notices);
     };
     return delivery.finish(delivery.without_stale_reports(job), true);
   }

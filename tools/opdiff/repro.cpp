@@ -8,10 +8,12 @@
 #include "harness/store/schema.hpp"
 #include "harness/system/log.hpp"
 #include "operators/core/enum_names.hpp"
+#include "reports/explanation.hpp"
 #include "reports/grid.hpp"
 #include "reports/repro.hpp"
+#include "reports/summary.hpp"
 #include "tools/opdiff/output.hpp"
-#include "tools/opdiff/run_flags.hpp"
+#include "tools/opdiff/stored_flags.hpp"
 
 namespace opdiff {
 namespace {
@@ -63,19 +65,40 @@ std::string write_verbose_logs(const Comparison& comparison, const Config& confi
   return benchdnn;
 }
 
+// The rest of the folder is of use even where the builds are not at hand.
+std::optional<Explanation> try_explaining(const Comparison& comparison, const RunFlags& given) {
+  const RowResult& worst = *std::ranges::min_element(comparison.rows, is_worse);
+  if (comparison.run.builds.size() < 2 || comparison.run.is_unpaired ||
+      comparison.run.kind == RunKind::train || (!has_proven_change(worst) && !is_broken(worst)))
+    return std::nullopt;
+  try {
+    return explain_stored(comparison.run, worst, given);
+  } catch (const InputError& error) {
+    log_warning(std::string("the change is not explained: ") + error.what());
+    return std::nullopt;
+  }
+}
+
 struct ReproArguments {
-  MaybeText named_folder, config_file;
+  MaybeText named_folder;
+  bool skips_explaining = false;
+  RunFlags given;
   OutputFlags output;
 
   Flags flags() {
     return Flags{{"-o,--output", "FOLDER", &named_folder,
                   "A new or empty folder (repro-RUN-OPERATOR)"},
-                 config_flag(config_file)} +
+                 {"--no-explain", "", &skips_explaining,
+                  "Leave out what 'opdiff explain' finds, which takes a while"},
+                 {"--env", "K=V", &given.builds.environment,
+                  "A variable for the workers that explain it"},
+                 config_flag(given.builds.config)} +
+           reworded(given.builds.side_flags(), {{"--base-device", ""}, {"--new-device", ""}}) +
            output.database_flag();
   }
 
   int run(const Texts& operands) const {
-    const Config config = load_config(config_file);
+    const Config config = load_config(given.builds.config);
     Database database = open_store(output.database, Access::existing);
     const Comparison whole = load_comparison(database, find_run(database, operands[0]));
     const std::string case_text = find_case(whole, operands[1]);
@@ -107,6 +130,8 @@ struct ReproArguments {
           "are.\n" +
               rerun_command(comparison) + "\n");
     for (const RowResult& row : comparison.rows) {
+      if (row.role == ModelRole::kernel)
+        log_info("this row runs only within its model; the model's own row has a repro.py");
       if (row.reproducer.empty()) continue;
       write(reproducer_name(row),
             "times the " + (row.pass == Pass::forward ? std::string("call") : "backward pass") +
@@ -121,9 +146,14 @@ struct ReproArguments {
     }
     const std::string benchdnn = write_verbose_logs(comparison, config, folder, files);
     if (!benchdnn.empty()) write("benchdnn.txt", "the same primitives for benchdnn", benchdnn);
+    const auto explanation = skips_explaining ? std::nullopt : try_explaining(comparison, given);
+    if (explanation)
+      write("why.html", "the functions that lost the time, and how far the change reaches",
+            render_explanation_html(*explanation));
     write("issue.md",
           "a draft of the report; read it for paths and variables that you would not share",
-          render_issue(comparison, benchdnn, files));
+          render_issue(comparison, explanation ? explanation_sections(*explanation) : "", benchdnn,
+                       files));
 
     Grid grid;
     for (const auto& [name, summary] : files) grid.push_back({"  " + name, summary});

@@ -169,6 +169,14 @@ Flags operator+(Flags left, const Flags& right) {
   return left;
 }
 
+Flags reworded(Flags flags, const std::map<std::string, std::string>& helps) {
+  for (Flag& flag : flags) {
+    if (helps.contains(flag.names)) flag.help = helps.at(flag.names);
+  }
+  std::erase_if(flags, [](const Flag& flag) { return flag.help.empty(); });
+  return flags;
+}
+
 std::int64_t parse_count(const std::string& text, std::int64_t least) {
   const auto number = parse_integer(text);
   if (number && *number >= least) return *number;

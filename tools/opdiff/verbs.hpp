@@ -6,6 +6,7 @@
 // typos.
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -27,6 +28,9 @@ struct Flag {
 using Flags = std::vector<Flag>;
 
 Flags operator+(Flags left, const Flags& right);
+
+// reworded gives some flags another help, by their names. One whose help is then empty is dropped.
+Flags reworded(Flags flags, const std::map<std::string, std::string>& helps);
 
 // An Invocation is one use of a verb. Parsing fills its flags' targets, and then `run` is called.
 struct Invocation {
@@ -50,12 +54,14 @@ struct Verb {
   bool takes_builds = false;
 };
 
-extern const Verb kCompare, kGate, kNightly, kHistory, kBisect, kRepro, kTrain, kMeasure, kImport,
-    kMerge, kCheck, kReport, kList, kSelftest, kPrune, kCache, kCompletion, kDoctor;
+extern const Verb kCompare, kGate, kNightly, kHistory, kBisect, kHunt, kExplain, kRepro, kTrain,
+    kMeasure, kImport, kMerge, kCheck, kReport, kList, kSelftest, kPrune, kCache, kCompletion,
+    kDoctor;
 
 // The verbs, in the order of the help.
 inline const std::vector<const Verb*> kVerbs = {
-    &kCompare, &kGate,  &kNightly, &kHistory, &kBisect,   &kRepro, &kTrain, &kMeasure,    &kImport,
-    &kMerge,   &kCheck, &kReport,  &kList,    &kSelftest, &kPrune, &kCache, &kCompletion, &kDoctor};
+    &kCompare, &kGate,     &kNightly, &kHistory, &kBisect,     &kHunt,  &kExplain,
+    &kRepro,   &kTrain,    &kMeasure, &kImport,  &kMerge,      &kCheck, &kReport,
+    &kList,    &kSelftest, &kPrune,   &kCache,   &kCompletion, &kDoctor};
 
 }  // namespace opdiff

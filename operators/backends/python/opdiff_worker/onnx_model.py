@@ -152,6 +152,7 @@ class OnnxModel(UserFile):
         return (
             "import os, numpy as np, onnxruntime\noptions = onnxruntime.SessionOptions()\n"
             "options.intra_op_num_threads = int(os.environ['OMP_NUM_THREADS'])\n"
+            "# Attach the model too, and change this path to where it then is.\n"
             f"session = onnxruntime.InferenceSession({str(self.path)!r}, options)\n"
             f"inputs = {{\n{''.join(inputs)}}}\ncall = lambda: session.run(None, inputs)\n"
         )

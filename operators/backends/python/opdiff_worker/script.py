@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import functools
 import inspect
 import re
 import sys
+import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -14,9 +16,11 @@ from typing import Any
 from . import asv
 from .messages import WordedError
 from .own_program import ListedRow, OwnProgram, UserFile
+from .results import Result
 from .user_code import (
     enter_folder_of,
     load_module,
+    neighbours_source,
     preamble_of,
     seed_generators,
     source_literal,
@@ -45,6 +49,12 @@ class WholeScript(UserFile):
         self.case = re.sub(r"[^\w.-]", "_", path.name)
         self.code = compile(source_of(path), str(path), "exec")
         enter_folder_of(path)
+        body = ast.parse(source_of(path)).body
+        if all(isinstance(each, (ast.Import, ast.ImportFrom, ast.FunctionDef)) for each in body):
+            self.warning = (
+                f"{path.name} has no bench_ function and calls nothing, so its row times only its "
+                "definitions; name a function bench_NAME"
+            )
 
     def run(self) -> None:
         sys.argv = [str(self.path)]
@@ -57,7 +67,8 @@ class WholeScript(UserFile):
                 ) from None
 
     def rows(self) -> list[ListedRow]:
-        code = f"code = compile({source_literal(self.path)}, {self.path.name!r}, 'exec')\n"
+        code = neighbours_source(self.path)
+        code += f"code = compile({source_literal(self.path)}, {self.path.name!r}, 'exec')\n"
         code += "import contextlib\ndef call():\n"
         code += "    with contextlib.suppress(SystemExit):\n"
         code += f"        exec(code, {{'__name__': '__main__', '__file__': {self.path.name!r}}})\n"
@@ -65,6 +76,39 @@ class WholeScript(UserFile):
 
     def prepare(self, case: str, in_parts: bool) -> OwnProgram | None:
         return OwnProgram(self.run) if case == self.case else None
+
+
+def checksums_of(call: Any) -> dict[str, int]:
+    """Gives one for each array or tensor that the callable names, or was given as a partial."""
+    values = {f"argument {i + 1}": each for i, each in enumerate(getattr(call, "args", ()))}
+    with contextlib.suppress(TypeError, ValueError):
+        named = inspect.getclosurevars(call)
+        values.update({**named.globals, **named.nonlocals})
+    if inspect.isbuiltin(call):  # a method such as x.sort
+        values["its array"] = call.__self__
+    checksums = {}
+    for name, value in values.items():
+        with contextlib.suppress(Exception):  # it is no array
+            array = value.detach().numpy() if hasattr(value, "detach") else value
+            checksums[name] = zlib.crc32(array.tobytes())
+    return checksums
+
+
+class FunctionProgram(OwnProgram):
+    def __init__(self, call: Callable[[], Any]) -> None:
+        super().__init__(call)
+        self.checksums = checksums_of(call)
+
+    def results(self, kind: str) -> list[Result]:
+        after = checksums_of(self.call)
+        if changed := [
+            name for name, before in self.checksums.items() if after.get(name) != before
+        ]:
+            self.caveat = (
+                f"the call changes {', '.join(changed)}; if that is an input, the timed calls get "
+                "other values than the first, so have the call work on a copy"
+            )
+        return super().results(kind)
 
 
 class Script(UserFile):
@@ -93,7 +137,7 @@ class Script(UserFile):
         if not callable(call):
             kind = type(call).__name__
             raise WordedError(f"{place}: {name} returns {kind}, no callable; {remedy}")
-        return OwnProgram(call)
+        return FunctionProgram(call)
 
     def rows(self) -> list[ListedRow]:
         if not self.makers:

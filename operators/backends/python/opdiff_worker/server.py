@@ -23,6 +23,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .forking import serve_forks
+from .generated import generated_messages
 from .messages import CHANNEL_FD, VERSION, Message, UnsupportedError, WordedError, decode, encode
 from .own_program import OwnProgram
 from .results import result_messages
@@ -137,12 +138,12 @@ class Server:
         fields += [("tick_ns", 100), ("allocates", 1), ("serial_start", 1), ("own_tensors", 1)]
         return [Message("hello", fields)]
 
-    def aten_module(self) -> Any:
+    def aten_module(self, name: str = "program") -> Any:
         if self.framework_name != "torch":
             raise UnsupportedError("only PyTorch has ATen's operators")
         if self.framework.gpu is not None:
             raise UnsupportedError("ATen cases run only on the CPU; leave out --device")
-        return importlib.import_module(".aten_program", __package__)
+        return importlib.import_module(f".aten_{name}", __package__)
 
     def make_program(self, declared: list[Message]) -> Program | OwnProgram:
         calls = [message for message in declared if message.verb == "call"]
@@ -179,13 +180,24 @@ class Server:
         del program
         gc.collect()
 
+    def describe(self, request: Message) -> list[Message]:
+        case = request["case"]
+        if request.every("elements"):
+            wishes = int(request["elements"]), int(request["seed"])
+            case = self.aten_module("scaling").enlarged(case, *wishes)
+        return list(self.aten_module().describe(case))
+
     def answer(self, request: Message) -> list[Message]:
         if request.verb == "prepare":
             return [self.prepare()]
         if request.verb == "list":
             return self.workload.listing()
         if request.verb == "describe":
-            return list(self.aten_module().describe(request["case"]))
+            return self.describe(request)
+        if request.verb == "samples":
+            return list(self.aten_module("samples").sample_messages())
+        if request.verb == "generated":
+            return generated_messages()
         if request.verb == "release":
             self.release()
             return [Message("done")]

@@ -14,12 +14,11 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from .aten_case import case_of_call
 from .aten_program import has_any_values, tensors_in
 from .clock import Clock
+from .generated import FUSED_KERNEL
 from .results import Result, tensor_result
 
 TRACED_VALUES = 4096
 MOST_TRACED_CALLS = 20_000
-# Inductor numbers its graphs and kernels, and the numbers shift between versions.
-FUSED_KERNEL = re.compile(r"(?:graph_\d+_)?((?:cpp|triton)_\w+?)(?:_\d+)?")
 
 
 class Watcher(TorchDispatchMode):  # type: ignore[misc]

@@ -85,6 +85,18 @@ def source_literal(path: Path) -> str:
     return '"""\\\n' + source.replace("\\", "\\\\").replace('"""', '\\"\\"\\"') + '\n"""'
 
 
+def neighbours_source(path: Path) -> str:
+    """Python that finds the modules which the file imports from its own folder, if it does."""
+    names = re.findall(r"^\s*(?:import|from)\s+(\w+)", source_of(path), re.MULTILINE)
+    own = [n for n in names if (path.parent / f"{n}.py").exists() or (path.parent / n).is_dir()]
+    if not own:
+        return ""
+    return (
+        f"# Attach {', '.join(sorted(set(own)))} too, and put them beside this file.\n"
+        f"import sys\nsys.path.append({str(path.parent)!r})\n"
+    )
+
+
 def preamble_of(path: Path) -> str:
     """Python that loads the file into variable_for(path), and needs no opdiff."""
     name = variable_for(path)
@@ -93,7 +105,7 @@ def preamble_of(path: Path) -> str:
             f"import importlib, sys\nsys.path.insert(0, {str(place[0])!r})\n"
             f"{name} = importlib.import_module({place[1]!r})\n"
         )
-    return (
+    return neighbours_source(path) + (
         f"import sys, types\n{name} = sys.modules[{name!r}] = types.ModuleType({name!r})\n"
         f"{name}.__file__ = {path.name!r}\nexec({source_literal(path)}, vars({name}))\n"
     )
@@ -112,7 +124,7 @@ def remedy_for(error: BaseException) -> str:
         return "mend the file, and save it as UTF-8"
     if WANTS_GPU.search(str(error)):
         return "it wants a GPU, and this build runs on the CPU; have it use the CPU"
-    return "mend that, or leave the row out with --filter"
+    return "mend that in the file"
 
 
 def explain(error: BaseException, paths: list[Path]) -> str:
