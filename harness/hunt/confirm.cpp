@@ -142,7 +142,8 @@ std::set<std::size_t> name_functions(Run& run, Hunt& hunt, double deadline_ns) {
           continue;
         Trial& trial = hunt.trials[*changed.insert(position_of(rows[row])).first];
         trial.function = functions[0].name;
-        trial.function_is_named = functions[0].activity == Activity::working;
+        trial.function_is_named =
+            functions[0].activity == Activity::working && !functions[0].name.starts_with("std::");
       }
     } catch (const WorkerFault& fault) {
       log_detail(std::string("sampling failed: ") + fault.what());

@@ -86,7 +86,9 @@ double weight_in_models(const std::string& op) {
   return kHeavyOperators.contains(name) ? 1 : kCommonOperators.contains(name) ? 0.3 : 0.03;
 }
 
-std::set<std::string> kernels_in(const std::string& chain) {
+// A composition's calls have ; between their kernels.
+std::set<std::string> kernels_in(std::string chain) {
+  std::ranges::replace(chain, ';', '+');
   std::set<std::string> names;
   for (const std::string& name : split(chain, '+')) names.emplace(trim(name));
   return names;
@@ -163,8 +165,9 @@ bool have_one_cause(const Member& left, const Member& right) {
   if (one.function_is_named && one.function == another.function) return true;
   // ATen's backward pass is other operators, so there only the same pass counts.
   const auto [less, more] = std::minmax({std::log(one.ratio), std::log(another.ratio)});
+  const double spread = one.kernels == another.kernels ? 1.5 : 1.1;
   return is_same_operator && (one.pass == another.pass || !left.row->lacks_reference) &&
-         more < 1.5 * less;
+         more < spread * less;
 }
 
 std::vector<std::vector<Member>> grouped(const std::vector<Member>& members) {

@@ -56,7 +56,7 @@ struct Trial {
   // Leads that look alike share a family. A shrunk case keeps that of the lead that it came from.
   std::string family = {};
   std::string function = {};       // that lost the most time, if the row was sampled
-  bool function_is_named = false;  // and not a stripped library, the kernel or a wait
+  bool function_is_named = false;  // and no std:: wrapper, stripped library or wait
 };
 
 // A lead is steady once it has shown in this many pairs of processes. A fault needs only two.

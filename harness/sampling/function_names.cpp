@@ -49,7 +49,8 @@ std::string owner_of_lambda(const std::string& symbol) {
 
 std::string short_function_name(const std::string& symbol) {
   const std::string plain =
-      replace_all(replace_all(symbol, "(anonymous namespace)::", ""), "operator()", "operator");
+      replace_all(replace_all(replace_all(symbol, " const", ""), "(anonymous namespace)::", ""),
+                  "operator()", "operator");
   std::string name;
   int depth = 0;
   for (const char letter : plain) {
@@ -57,7 +58,7 @@ std::string short_function_name(const std::string& symbol) {
     if (depth == 0) name += letter;
     if (depth > 0 && (letter == '>' || letter == ')' || letter == '}')) --depth;
   }
-  name = replace_all(replace_all(replace_all(name, " const", ""), "::::", "::"), "::operator", "");
+  name = replace_all(replace_all(name, "::::", "::"), "::operator", "");
   name = name.substr(0, name.find_first_of("@[."));  // a version, or the number of a copy
   while (name.ends_with(' ') || name.ends_with(':')) name.pop_back();
   name = name.substr(name.rfind(' ') + 1);  // without the type of its result

@@ -107,6 +107,20 @@ TEST_CASE("the spelling of ATen's values survives random cases and random damage
   CHECK_MESSAGE(result.exit_code == 0, result.output);
 }
 
+TEST_CASE("a hunt calls PyTorch's operators at sizes where their kernels are timed") {
+  if (!can_have_release("torch", "2.14.1")) return;
+  const Scratch scratch;
+  run_cached(scratch,
+             {"hunt", "torch@2.14.1", "torch@2.14.1", "--budget", "50s", "--seed", "1", "--filter",
+              "aten.add", "--filter", "aten.conv2d", "--filter", "aten.native_layer_norm"});
+  const Comparison comparison = scratch.latest_run();
+  std::map<std::string, int> large_cases;
+  for (const Trial& trial : comparison.hunt.value().trials)
+    large_cases[operator_of(trial)] += trial.base_ns > 5e3 ? 1 : 0;
+  CHECK(large_cases.size() == 3);
+  for (const auto& entry : large_cases) CHECK_MESSAGE(entry.second > 0, entry.first);
+}
+
 TEST_CASE("an ONNX model's rows are the nodes that run once it is fused") {
   if (!contains(environment_variable("OPDIFF_TEST_INSTALL"), "onnxruntime") &&
       environment_variable("OPDIFF_TEST_INSTALL") != "all")
