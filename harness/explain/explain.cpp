@@ -66,7 +66,7 @@ void sample_sides(Testbed& testbed, const Row& row, Explanation& explanation) {
 
 }  // namespace
 
-Explanation explain_row(RunSpec spec, const RunRecord& run, const RowResult& stored) {
+Explanation explain_row(const RunSpec& spec, const RunRecord& run, const RowResult& stored) {
   for (const BuildSpec& build : spec.builds) require_named_before(build);
   Explanation explanation{run, stored};
   std::optional<Run> again;

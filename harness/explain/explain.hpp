@@ -10,6 +10,6 @@ namespace opdiff {
 
 // The spec has the builds, the files and the settings that the stored run had, and no selection. It
 // came from a database, so this throws InputError for code that the user has never named.
-Explanation explain_row(RunSpec spec, const RunRecord& run, const RowResult& stored);
+Explanation explain_row(const RunSpec& spec, const RunRecord& run, const RowResult& stored);
 
 }  // namespace opdiff

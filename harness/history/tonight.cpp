@@ -125,6 +125,8 @@ Tonight::Tonight(Series series, const SeriesNight& night)
 }
 
 bool Tonight::is_settled(const RunRecord& run, const RowResult& row) const {
+  // A call that only one side's model makes never gets a ratio.
+  if (only_caller(row)) return true;
   return past_of(key_of(run, row)).tracker.is_settled(point_of(row, index_));
 }
 

@@ -46,7 +46,7 @@ std::vector<std::vector<int>> place_jobs(const RunSpec& spec, const std::vector<
       throw InputError("the jobs would share one GPU; use --shard with a --device for each");
     int threads = spec.settings.threads;
     for (const Row& row : rows) threads = std::max(threads, row.threads);
-    const auto cpus = cpus_of_jobs(own_resources(), jobs, threads);
+    auto cpus = cpus_of_jobs(own_resources(), jobs, threads);
     Resources of_one_job = own_resources();
     of_one_job.available_bytes /= jobs;
     require_memory(rows, of_one_job);

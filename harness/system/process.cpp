@@ -177,10 +177,12 @@ Process::~Process() {
   }
 }
 
+// The leader stops first. In vfork it waits for its child, and would never stop if that one had.
 void Process::stop() const {
-  ::kill(-pid_, SIGSTOP);
+  ::kill(pid_, SIGSTOP);
   siginfo_t event{};
   waitid(P_PID, static_cast<id_t>(pid_), &event, WSTOPPED | WEXITED | WNOWAIT);
+  ::kill(-pid_, SIGSTOP);
 }
 
 void Process::resume() const {

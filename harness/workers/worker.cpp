@@ -123,6 +123,7 @@ NamedTexts worker_environment(const Build& build, const std::vector<int>& cpus) 
                                  (files_of(build.spec.workload).empty() ? kNoSmallBlockCache : ""));
   if (build.binds_openmp_threads) {
     std::vector<std::string> places;
+    places.reserve(cpus.size());
     for (const int cpu : cpus) places.push_back("{" + std::to_string(cpu) + "}");
     environment.insert(environment.end(),
                        {{"OMP_PROC_BIND", "close"}, {"OMP_PLACES", join(places, ",")}});

@@ -131,7 +131,8 @@ TEST_CASE("Paddle agrees with the reference on random cases") {
        // Paddle's pooling has f32 constants, such as an average's factor in backward.
        // It also takes no logit for more than 64 below the largest.
        .faults = {{"Pooling:*=f64*", 1e-7},
-                  {"log_softmax|softmax_cross_entropy", 1, "with large magnitudes"}}});
+                  {"log_softmax", 1, "with large magnitudes"},
+                  {"softmax_cross_entropy", 1, "with large magnitudes"}}});
 }
 
 TEST_CASE("an error in PyTorch fails its row, unless it says that the row's type is missing") {

@@ -149,6 +149,16 @@ TEST_CASE("the budget's clock stands still under Ctrl-Z") {
   CHECK(status == 0);
 }
 
+TEST_CASE("a process can be stopped while it starts another") {
+  const Process shell(ProcessSpec{{"sh", "-c", "while :; do /bin/true; done"}});
+  for (int stop = 0; stop < 500; ++stop) {
+    usleep(100);
+    shell.stop();
+    CHECK(contains(read_file("/proc/" + std::to_string(shell.pid()) + "/status"), "State:\tT"));
+    shell.resume();
+  }
+}
+
 TEST_CASE("init reaches the incoming gradient") {
   CHECK(case_of("relu:data=4,init=subnormal").passes.back().inputs.back().fill == Fill::subnormal);
   CHECK(case_of("relu:data=4,init=uniform").passes.back().inputs.back().fill == Fill::uniform);

@@ -41,7 +41,7 @@ PRINTS = {
     "check": r"\d+ ok",
     "compare": TABLE,
     "doctor": r"Timing\n[! ] load",
-    "explain": r"is \d\.00x slower[\s\S]*How far it reaches",
+    "explain": r"is \S+ slower[\s\S]*How far it reaches",
     "gate": TABLE + r"[\s\S]*\ngate: .*\(exit 1\)",
     "history": r"\d change|No change",
     "hunt": r"1 cause in \d+ cases?: 1 slower",

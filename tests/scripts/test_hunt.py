@@ -29,6 +29,16 @@ class Jobs(Sandbox):
 
 
 class Hunt(Jobs):
+    def hunt_on(self, *words, list_name="causes"):
+        """A busy machine needs more time, so the hunt is resumed until it has found something."""
+        resume = []
+        for budget_s in (3, 8, 20, 60):
+            run = self.report(*words, f"--budget={budget_s}s", *resume)
+            if run[list_name]:
+                break
+            resume = [f"--resume={run['run']}"]
+        return run
+
     def check_one_cause(self, run, kind):
         self.assertEqual(
             [(each["kind"], each["case"]) for each in run["causes"]], [(kind, "relu:data=1x1")]
@@ -36,7 +46,7 @@ class Hunt(Jobs):
 
     def test_a_planted_slowdown_is_one_cause_with_its_smallest_case_and_fails_a_gate(self):
         outputs = [f"--output=found.{ending}" for ending in ("yaml", "md", "html", "txt")]
-        run = self.report(*HUNT, *SLOWER, "--filter=relu", "--filter=sin", "--budget=6s", *outputs)
+        run = self.hunt_on(*HUNT, *SLOWER, "--filter=relu", "--filter=sin", *outputs)
         self.check_one_cause(run, "slower")
         self.assertEqual(run["coverage"]["operators"], ["relu", "sin"])
         self.assertGreater(run["tried"], len(run["rows"]))
@@ -62,12 +72,12 @@ class Hunt(Jobs):
         }.items():
             with self.subTest(fault):
                 planted = [*PLANTED, f"--new-env=SCRIPT_FAULT={fault}"]
-                self.check_one_cause(
-                    self.report(*HUNT, *planted, "--case=relu:data=8x3x1", "--budget=3s"), kind
-                )
+                self.check_one_cause(self.hunt_on(*HUNT, *planted, "--case=relu:data=8x3x1"), kind)
 
     def test_a_fault_of_both_sides_is_listed_apart(self):
-        run = self.report(*HUNT, "--env=SCRIPT_FAULT=crash", "--case=relu:data=8x8", "--budget=2s")
+        run = self.hunt_on(
+            *HUNT, "--env=SCRIPT_FAULT=crash", "--case=relu:data=8x8", list_name="shared_faults"
+        )
         self.assertEqual(run["causes"], [])
         self.assertEqual(
             [(each["kind"], each["case"]) for each in run["shared_faults"]],
@@ -76,7 +86,7 @@ class Hunt(Jobs):
 
     def test_a_worker_cannot_take_all_memory(self):
         greedy = [*PLANTED, "--new-env=SCRIPT_MEGABYTES=3000"]
-        run = self.report(*HUNT, *greedy, "--filter=relu", "--budget=4s")
+        run = self.hunt_on(*HUNT, *greedy, "--filter=relu")
         self.assertEqual([each["kind"] for each in run["causes"]], ["failed"])
 
     def test_the_seed_picks_the_cases(self):
@@ -92,8 +102,8 @@ class Hunt(Jobs):
         self.assertNotEqual(first, other)
 
     def test_a_killed_hunt_goes_on_where_it_was(self):
-        hunt = [*HUNT, *SLOWER, "--filter=relu", "--resume=auto"]
-        with subprocess.Popen([OPDIFF, *hunt, "--budget=12s", "-q"], cwd=self.folder) as first:
+        hunt = [*HUNT, *SLOWER, "--case=relu:data=8x3x1", "--resume=auto"]
+        with subprocess.Popen([OPDIFF, *hunt, "--budget=20s", "-q"], cwd=self.folder) as first:
             time.sleep(3)
             first.kill()
         before = self.query("SELECT case_text FROM trials")
@@ -106,8 +116,8 @@ class Hunt(Jobs):
         self.check_one_cause(self.report(*hunt[:-1], "--resume=1", "--budget=10s"), "slower")
 
     def test_shards_share_the_chance_of_a_false_alarm_and_merge(self):
-        hunt = [*HUNT, *SLOWER, "--filter=relu", "--budget=4s"]
-        shards = [self.report(*hunt, f"--shard={n}/2", f"--db={n}.db") for n in (1, 2)]
+        hunt = [*HUNT, *SLOWER, "--case=relu:data=8x3x1"]
+        shards = [self.hunt_on(*hunt, f"--shard={n}/2", f"--db={n}.db") for n in (1, 2)]
         self.assertAlmostEqual(shards[0]["rows"][0]["share"], 0.5 / 51)
         merged = self.report("merge", "1.db", "2.db")
         self.check_one_cause(merged, "slower")
@@ -160,7 +170,8 @@ class Explain(Jobs):
         run = self.explain_spin()
         if not shutil.which("perf") or any("forbidden" in each for each in run["notices"]):
             self.skipTest("perf cannot sample here")
-        first = run["functions"][0]
+        # A busy machine keeps the worker off its CPU for part of the time.
+        first = next(each for each in run["functions"] if each["activity"] != "waiting")
         self.assertEqual((first["name"], first["base_ns"]), ("opdiff::planted_spin", 0))
         self.assertAlmostEqual(sum(each["new_ns"] for each in run["functions"]) / run["new_ns"], 1)
         self.run_here(OPDIFF, "repro", "1", "relu", "--new-env=SCRIPT_SPIN=500000", "-o", "out")

@@ -83,7 +83,7 @@ Settings settings_of(const TimingFlags& flags, const BuildFlags& build_flags,
 
 Path workload_file(const std::string& option, const std::string& text) {
   return naming_place(option + " " + in_quotes(text), [&] {
-    const Path file = std::filesystem::absolute(with_home_expanded(text)).lexically_normal();
+    Path file = std::filesystem::absolute(with_home_expanded(text)).lexically_normal();
     std::error_code ignored;
     if (!std::filesystem::is_regular_file(file, ignored))
       throw InputError(path_exists(file) ? "that is not a file; name the file itself"
