@@ -19,6 +19,8 @@ constexpr double kWarmupNs = kMillisecondNs;
 // The sides share their tensors, so a turn finds those warm. Only a call shorter than this notices
 // that its code and page tables are not, and gets a warm-up before every turn.
 constexpr double kShortCallNs = 250 * kMicrosecondNs;
+// Where its code lies in memory moves a call this short by a few percent.
+constexpr double kCodeBoundCallNs = 100 * kMicrosecondNs;
 // A short call on some megabytes lives in the last-level cache, and takes this many to settle
 // there.
 constexpr double kSettlingCalls = 20;
@@ -135,6 +137,7 @@ BatchPlan plan_batches(const BatchNeeds& needs) {
       plan.turns = static_cast<int>(std::lround(turns_for(needs, 1, batch_ns, 1)));
     return plan;
   }
+  plan.copies_code = quickest_ns < kCodeBoundCallNs && needs.may_be_placement;
   if (refills(needs)) plan.batches = kBatchesAfterRefill;
   const double turn_ns = warmup_ns + plan.batches * batch_ns;
   const double usual =

@@ -18,6 +18,7 @@ struct BatchPlan {
   int turns = 1;                           // for each side
   int batches = 1;                         // in a turn
   double slice_ns = 0;  // above 0: the sides make each batch at once, in slices of this length
+  bool copies_code = false;
 };
 
 struct BatchNeeds {
@@ -26,6 +27,7 @@ struct BatchNeeds {
   double threshold = 0.03;
   bool cold = false;
   bool looks_changed = false;
+  bool may_be_placement = false;  // the change so far could come from where the files lie in memory
   double wanted_batches = 0;  // of a side, to bring the row's noise well under what must be told
   int rounds = 0;             // so far
   double start_ns = 0;        // the row's part of starting the workers

@@ -160,8 +160,9 @@ void WorkerPair::take_turns(const BatchPlan& plan, const Sides<double>& call_est
   for (const Side side : turn_order(plan.turns, testbed_.random)) {
     if (!workers_[side]) continue;
     std::vector<std::int64_t>& batches_ns = sample.batches_ns[side];
-    const TimingRequest request = request_for(
+    TimingRequest request = request_for(
         side, plan, batches_ns.empty() ? plan.first_warmup[side] : plan.turn_warmup[side]);
+    request.copies_code = plan.copies_code && batches_ns.empty();
     const double expected_ns =
         call_estimate_ns[side] * static_cast<double>(request.batches * request.calls);
     const auto take_turn = [&] {

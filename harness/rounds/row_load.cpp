@@ -10,6 +10,14 @@ double apparent_change(const RowState& state) {
   return std::log(state.result.ratio.value_or(1)) / std::log1p(state.result.threshold);
 }
 
+// Copying code takes milliseconds, so only a row that might be flagged for its placement gets that.
+bool may_be_placement(const Testbed& testbed, const RowState& state) {
+  constexpr double kLargestEffect = 0.1;
+  return std::abs(apparent_change(state)) >= 0.5 &&
+         std::abs(std::log(state.result.ratio.value_or(1))) < kLargestEffect &&
+         testbed.builds.front().record.file_hashes != testbed.builds.back().record.file_hashes;
+}
+
 bool has_slow_start(const Testbed& testbed) {
   return starts_slowly(testbed.builds.front()) || starts_slowly(testbed.builds.back());
 }
@@ -32,6 +40,7 @@ BatchPlan plan_for(const Testbed& testbed, const RowState& state, std::size_t ro
        .threshold = result.threshold,
        .cold = testbed.settings.cold,
        .looks_changed = result.rounds >= 3 && std::abs(apparent_change(state)) >= 1,
+       .may_be_placement = may_be_placement(testbed, state),
        .wanted_batches = batches_wanted(state.observations, result.threshold),
        .rounds = result.rounds,
        .start_ns = testbed.start_ns / static_cast<double>(is_of_model ? 1 : row_count),

@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "operators/core/enum_names.hpp"
+#include "operators/sdk/code_pages.hpp"
 #include "operators/sdk/mapping.hpp"
 
 namespace opdiff {
@@ -70,6 +71,7 @@ Message timing_message(const TimingRequest& request) {
       .add("cold", request.cold ? 1 : 0)
       .add("delay", format_real(request.delay));
   if (request.stopped_offset) message.add("stopped", *request.stopped_offset);
+  if (request.copies_code) message.add("copy_code", 1);
   return message;
 }
 
@@ -80,7 +82,8 @@ TimingRequest timing_from(const Message& message) {
           parse_name<Timing>(message.text("timing"), "timing"),
           message.integer("cold") != 0,
           message.real("delay"),
-          parse_integer(message.find("stopped").value_or(""))};
+          parse_integer(message.find("stopped").value_or("")),
+          message.find("copy_code") == "1"};
 }
 
 std::int64_t now_ns() {
@@ -100,6 +103,10 @@ std::vector<std::int64_t> time_batches_ns(Backend& backend, Prepared& prepared,
                                           const TimingRequest& request) {
   std::vector<std::int64_t> batches_ns(request.batches);
   const RunningClock clock(request.stopped_offset);
+  if (request.copies_code) {
+    make_calls(prepared, request.timing, 1);
+    copy_touched_code();
+  }
   backend.wake_threads();
   make_calls(prepared, request.timing, request.warmup_calls);
   for (std::int64_t& batch_ns : batches_ns) {

@@ -21,6 +21,7 @@ struct TimingRequest {
   // A sliced worker is stopped and continued. The inputs' file holds, at this offset, how long it
   // has been stopped for.
   std::optional<std::int64_t> stopped_offset = {};
+  bool copies_code = false;  // before the warm-up; code_pages.hpp says why
 };
 
 Message timing_message(const TimingRequest& request);

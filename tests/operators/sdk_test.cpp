@@ -1,3 +1,5 @@
+#include <unistd.h>
+#include <fstream>
 #include <random>
 
 #include "operators/sdk/timing_loop.hpp"
@@ -35,6 +37,21 @@ TEST_CASE("the timing loop does what each mode says") {
   CHECK(events_of({.calls = 2, .timing = Timing::end_to_end}) == "wurdurd");
   CHECK(events_of({.warmup_calls = 1, .calls = 5, .timing = Timing::kernel}) == "wrk");
   CHECK(events_of({.calls = 2, .cold = true}) == "wewrewr");
+}
+
+TEST_CASE("a worker that is asked to copies its code out of the file") {
+  const auto is_in_file = [] {
+    std::ifstream pagemap("/proc/self/pagemap");
+    std::uint64_t entry = 0;
+    pagemap.seekg(static_cast<std::streamoff>(reinterpret_cast<std::uintptr_t>(&events_of) /
+                                              getpagesize() * sizeof entry));
+    REQUIRE(pagemap.read(reinterpret_cast<char*>(&entry), sizeof entry));
+    return (entry >> 61U & 1U) != 0;
+  };
+  events_of({});
+  CHECK(is_in_file());
+  CHECK(events_of(timing_from(timing_message({.copies_code = true}))) == "rwr");
+  CHECK_FALSE(is_in_file());
 }
 
 TEST_CASE("an injected delay is really spent") {
