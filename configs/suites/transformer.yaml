@@ -1,5 +1,5 @@
 # Six encoder and six decoder layers, so 18 attentions and 12 feed-forward blocks. Source and target
-# have one length. Layer normalisation, dropout and the embeddings are not among the operators.
+# have one length. Dropout and the embeddings are left out, and `encoder` adds the normalisations.
 description: The base Transformer (width 512, 8 heads), weighted by the calls of one training step
 variables:
   batch: 4

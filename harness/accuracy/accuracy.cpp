@@ -18,7 +18,8 @@ constexpr double kMostExactFlops = 1e8;
 
 bool is_projected(const Row& row) {
   return row.reference != nullptr && row.reference->products &&
-         row.signature.work.flops > kMostExactFlops;
+         row.signature.work.flops > kMostExactFlops &&
+         !row.reference->products(row.params, row.signature.pass).empty();
 }
 
 // "output[3, 0, 17]"
@@ -57,22 +58,27 @@ WorstElement worst_element(const TensorSpec& tensor, const Expected& expected,
                            const Elements& actual) {
   const TypeLimits limits = limits_of(tensor.type);
   const auto in_range = [&](double value) {
-    return std::clamp(value, -limits.largest, limits.largest);
+    return std::clamp(value, lowest_of(tensor.type), limits.largest);
   };
+  // An integer's error is what rounding to the nearest does not explain.
+  const double rounding = is_integer(tensor.type) ? 0.5 : 0;
   const double least_size = std::max(expected.scale, limits.least_normal);
   double worst = 0;
   std::size_t at = 0;
   for (std::size_t i = 0; i < actual.size(); ++i) {
-    const double size = std::max(std::abs(expected.values[i]), least_size);
-    const double difference = std::abs(in_range(actual[i]) - in_range(expected.values[i]));
+    const double size = std::max(
+        std::abs(rounding > 0 ? in_range(expected.values[i]) : expected.values[i]), least_size);
+    const double difference =
+        std::abs(in_range(actual[i]) - in_range(expected.values[i])) - rounding;
     if (difference > worst * size) {
       worst = difference / size;
       at = i;
     }
   }
   const int digits = info_of(tensor.type).printed_digits;
-  return {worst, fmt::format("{} is {:.{}g}, not {:.{}g}", element_name(tensor, at), actual[at],
-                             digits, expected.values[at], digits)};
+  return {worst,
+          fmt::format("{} is {:.{}g}, not {:.{}g}", element_name(tensor, at), actual[at], digits,
+                      rounding > 0 ? in_range(expected.values[at]) : expected.values[at], digits)};
 }
 
 WorstElement worst_element(const TensorSpec& tensor, const Projection& projection,

@@ -13,7 +13,7 @@ namespace {
 
 // Half a unit in the last place: a correctly rounded result is no better than this.
 double rounding_error(ElementType type) {
-  return limits_of(type).epsilon / 2;
+  return (is_integer(type) ? 1 / limits_of(type).largest : limits_of(type).epsilon) / 2;
 }
 
 }  // namespace

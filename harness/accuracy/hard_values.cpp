@@ -37,6 +37,7 @@ void harden(const Arena& arena, const PlacedTensor& tensor, const HardValues& ha
     const double value = hard.from_usual(load_element(type, bytes.data(), i));
     store_element(type, bytes.data(), i, std::clamp(value, -largest, largest));
   }
+  apply_last_bit(tensor.spec, bytes);
   arena.write(tensor, {type, bytes.data(), count});
 }
 
@@ -56,6 +57,7 @@ Accuracy run_trial(Testbed& testbed, const HardValues& hard, HardTrial& trial, W
 bool try_hard_values(Testbed& testbed, const Row& row, Side side, Worker& worker,
                      HardTrials& trials) {
   if (row.reference == nullptr || !row.reference->hard_values || !row.params.is("init", "normal") ||
+      is_integer(row.signature.inputs.front().type) ||
       element_count(row.signature.inputs.front()) > kMostHardElements)
     return true;
   std::size_t index = 0;

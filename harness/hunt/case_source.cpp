@@ -112,8 +112,11 @@ NamedTexts CaseSource::draw_axes(const std::string& op, bool is_plain, Random& r
     if (happens(random, chance)) axes.set(spec.name, pick(random, spec.choices));
   }
   if (ground_.varies_threads && happens(random, 0.15)) axes.set("threads", "1");
-  for (const Axis& setting : ground_.selection.settings)
-    axes.set(setting.name, pick(random, setting.values));
+  for (const Axis& setting : ground_.selection.settings) {
+    const bool applies = find_attribute(setting.name) == nullptr ||
+                         (is_known && find_attribute(setting.name, find_operator(op)) != nullptr);
+    if (applies) axes.set(setting.name, pick(random, setting.values));
+  }
   return axes.all();
 }
 

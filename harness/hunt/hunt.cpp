@@ -21,6 +21,7 @@
 #include "harness/system/log.hpp"
 #include "harness/workers/jobs.hpp"
 #include "operators/core/enum_names.hpp"
+#include "operators/registry/registry.hpp"
 
 namespace opdiff {
 namespace {
@@ -279,11 +280,12 @@ RunSpec with_calls_of_model(RunSpec spec) {
 
 void require_axes(const Selection& selection) {
   for (const Axis& setting : selection.settings) {
+    if (find_attribute(setting.name) != nullptr) continue;
     const auto axis = std::ranges::find(common_params(), setting.name, &ParamSpec::name);
     if (axis == common_params().end())
-      throw InputError(
-          "--set: " + in_quotes(setting.name) +
-          " is no axis; a hunt takes precision, memory_format, threads, mode and init");
+      throw InputError("--set: " + in_quotes(setting.name) +
+                       " is no axis; a hunt takes precision, memory_format, threads, mode, init "
+                       "and the attributes");
     for (const std::string& value : setting.values)
       naming_place("--set", [&] { canonical_value(*axis, value); });
   }

@@ -12,6 +12,7 @@ namespace opdiff {
 namespace {
 
 constexpr int kMostDrawAttempts = 200;
+constexpr double kDrawnAttributes = 7;  // of which about half are then left unset
 constexpr int kMostRepairs = 4;
 constexpr std::size_t kMostInputs = 16;
 constexpr std::int64_t kLongestAxis = 4096;
@@ -68,12 +69,14 @@ std::string draw_value(Random& random, const ParamSpec& spec, const Shape& first
       return draw_axis() + (happens(random, 0.3) ? "x" + draw_axis() : "");
     case ParamKind::integer:
       if (happens(random, 0.3)) return std::to_string(pick(random, first));
-      return is_required ? std::to_string(draw_extent(random, kLongestAxis / 2)) : draw_axis();
+      if (!spec.fallback.empty() || happens(random, 0.1)) return draw_axis();
+      return std::to_string(draw_extent(random, kLongestAxis / 2));
     case ParamKind::real:
       return pick(random, std::array{"0.1", "0.5"});
     case ParamKind::boolean:
       return happens(random, 0.5) ? "true" : "false";
     case ParamKind::choice:
+    case ParamKind::text:
       break;
   }
   return pick(random, spec.choices);
@@ -81,12 +84,20 @@ std::string draw_value(Random& random, const ParamSpec& spec, const Shape& first
 
 // An operator that blames one parameter gets another value of that one.
 std::optional<Case> attempt_case(const Operator& op, const NamedTexts& fixed, Random& random,
-                                 double cost) {
+                                 double cost, bool has_attributes) {
   const Shape first = draw_shape(random, cost / 16);
   CaseRequest request{op.name, {}};
   bool has_first = false;
+  // Most draws have no attributes, and the others some. Libraries lack most combinations of many.
+  const auto attributes =
+      static_cast<double>(std::ranges::count(op.params, true, &ParamSpec::is_attribute));
+  const bool is_made_of_attributes = attributes + 1 == static_cast<double>(op.params.size());
+  const double attribute_chance =
+      has_attributes || is_made_of_attributes ? std::min(1.0, kDrawnAttributes / attributes) : 0;
   for (const ParamSpec& spec : op.params) {
-    if (spec.presence == Presence::derived) continue;
+    if (spec.presence == Presence::derived ||
+        (spec.is_attribute && !happens(random, attribute_chance)))
+      continue;
     const bool is_first = spec.kind == ParamKind::tensor && !std::exchange(has_first, true);
     request = with_param(request, spec.name,
                          is_first ? format_shape(first) : draw_value(random, spec, first));
@@ -112,8 +123,9 @@ std::optional<Case> attempt_case(const Operator& op, const NamedTexts& fixed, Ra
 
 std::optional<Case> draw_case(const Operator& op, const NamedTexts& fixed, Random& random) {
   const double cost = kMostDrawnCost / std::exp2(std::uniform_real_distribution(0.0, 7.0)(random));
+  const bool has_attributes = happens(random, 0.35);
   for (int attempt = 0; attempt < kMostDrawAttempts; ++attempt) {
-    std::optional<Case> drawn = attempt_case(op, fixed, random, cost);
+    std::optional<Case> drawn = attempt_case(op, fixed, random, cost, has_attributes);
     if (!drawn) continue;
     const PassSignature& forward = drawn->passes.front();
     if (forward.inputs.size() <= kMostInputs &&

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "harness/importers/benchdnn_problem.hpp"
 #include "harness/importers/primitive_case.hpp"
 #include "harness/importers/readers.hpp"
 #include "harness/importers/sheet.hpp"
@@ -14,24 +15,6 @@ namespace opdiff {
 namespace {
 
 using Words = std::vector<std::string>;
-
-// benchdnn leaves out a width that equals the height, a stride of 1 and a batch of 2.
-std::string complete_problem(const std::string& problem) {
-  std::map<std::string, std::int64_t> sizes = problem_sizes(problem);
-  sizes.emplace("mb", 2);
-  const bool is_square = sizes.contains("ih") && !sizes.contains("iw");
-  for (const std::string axis : {"d", "h", "w"}) {
-    for (const std::string kind : {"i", "o", "k", "s", "d", "p"}) {
-      if (axis == "w" && is_square && sizes.contains(kind + "h"))
-        sizes[kind + "w"] = sizes[kind + "h"];
-    }
-    if (sizes.contains("i" + axis) && sizes.contains("k" + axis)) sizes.emplace("s" + axis, 1);
-  }
-  if (sizes.contains("id") && !sizes.contains("ih")) throw InputError("a cube");
-  std::string complete;
-  for (const auto& [name, size] : sizes) complete += name + std::to_string(size);
-  return complete;
-}
 
 // A problem maps to a case only under benchdnn's defaults: f32, no attributes, and the library's
 // choice of format.
@@ -49,7 +32,7 @@ std::optional<RowResult> known_problem(const std::string& driver, const std::str
                              problem};
   if (direction == "FWD_B" && driver != "--matmul") executed.layouts.emplace_back("bia", "a");
   try {
-    if (driver != "--matmul") executed.problem = complete_problem(problem);
+    if (driver != "--matmul") executed.problem = complete_descriptor(driver.substr(2), problem);
     const MappedPrimitive mapped = map_primitive(executed);
     return mapped.differences.empty() ? known_row(parse_case(mapped.case_text), Pass::forward)
                                       : std::nullopt;

@@ -35,10 +35,11 @@ struct Log {
 };
 
 std::string identity_of(const ExecutedPrimitive& executed) {
-  return join({executed.primitive, executed.propagation, format_case({"", executed.layouts}),
-               format_case({"", executed.types}), executed.attributes,
-               format_case({"", executed.auxiliary}), executed.problem},
-              ",");
+  return join(
+      {executed.primitive, executed.propagation, format_case({"", executed.layouts}),
+       format_case({"", executed.requested}), executed.bias_mask, format_case({"", executed.types}),
+       executed.attributes, format_case({"", executed.auxiliary}), executed.problem},
+      ",");
 }
 
 Log read_log(const std::string& text) {
@@ -110,10 +111,14 @@ LogSuite suite_from_log(const Path& path, const std::string& text) {
         "(DNNL_VERBOSE=1 before 2.5), and save what it prints on stdout");
   }
   // One backward row gives all gradients, for which oneDNN runs two primitives.
-  std::set<std::string> with_weights_gradient;
-  for (const auto& [executed, tally] : log.primitives) {
-    if (executed.propagation == "backward_weights") with_weights_gradient.insert(executed.problem);
-  }
+  std::map<std::string, std::set<std::string>> propagations;
+  for (const auto& [executed, tally] : log.primitives)
+    propagations[executed.primitive + executed.problem].insert(executed.propagation);
+  const auto is_half_of_backward = [&](const ExecutedPrimitive& executed) {
+    const std::set<std::string>& all = propagations[executed.primitive + executed.problem];
+    return executed.propagation.starts_with("backward_") && all.contains("backward_data") &&
+           all.contains("backward_weights");
+  };
   std::vector<std::pair<MappedPrimitive, std::size_t>> entries;
   std::map<std::pair<std::string, Pass>, std::size_t> indices;
   Tally all = log.others;
@@ -121,13 +126,13 @@ LogSuite suite_from_log(const Path& path, const std::string& text) {
   for (const auto& [executed, tally] : log.primitives) {
     all.add(tally);
     try {
-      const MappedPrimitive mapped = map_primitive(executed);
+      ExecutedPrimitive whole = executed;
+      if (is_half_of_backward(executed)) whole.propagation = "backward";
+      const MappedPrimitive mapped = map_primitive(whole);
       covered.add(tally);
       for (const std::string& difference : mapped.differences)
         log.remarks["approximated: " + executed.primitive + ", as " + difference].add(tally);
-      if (executed.propagation == "backward_data" &&
-          with_weights_gradient.contains(executed.problem))
-        continue;
+      if (executed.propagation == "backward_data" && is_half_of_backward(executed)) continue;
       const auto [found, is_new] =
           indices.emplace(std::pair(mapped.case_text, mapped.pass), entries.size());
       if (is_new) entries.emplace_back(mapped, 0);

@@ -34,6 +34,20 @@ void read_descriptors(const std::string& descriptors, ExecutedPrimitive& execute
     const std::string name = parts[0].substr(0, end_of_name);
     executed.layouts.emplace_back(name, kind[1]);
     executed.storage.emplace_back(name, *kind);
+    const bool has_strides = parts.end() - kind > 2 &&
+                             kind[2].find_first_not_of("0123456789x") == std::string::npos &&
+                             !kind[2].empty();
+    const bool has_extra = descriptor.find(":s8m") != std::string::npos ||
+                           descriptor.find(":zpm") != std::string::npos;
+    const bool is_any =
+        kind == parts.begin() || kind[-1].find('a') != std::string::npos || *kind != "blocked";
+    executed.requested.emplace_back(name, is_any || (has_extra && name == "wei") ? "any"
+                                          : has_strides ? "strides" + kind[2]
+                                                        : kind[1]);
+    executed.shows_requests = type_stands_alone;
+    executed.has_compensation = executed.has_compensation || has_extra;
+    if (const auto mask = descriptor.find("_mask"); mask != std::string::npos)
+      executed.bias_mask = descriptor.substr(mask + 5);
     executed.types.emplace_back(name,
                                 type_stands_alone ? parts[1] : parts[0].substr(end_of_name + 1));
   }

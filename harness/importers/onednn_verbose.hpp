@@ -20,6 +20,12 @@ struct ExecutedPrimitive {
   std::string problem;
   double time_ms = 0;
   NamedTexts storage = {};  // src=blocked, wei=sparse, or opaque for a packing of the library's own
+  // Each argument's layout as its caller asked for it: a tag, strides512x1, or any.
+  NamedTexts requested = {};
+  // Before 3.6, a log does not always show which layouts were left to the library.
+  bool shows_requests = false;
+  bool has_compensation = false;  // a tensor carries sums for a later int8 primitive
+  std::string bias_mask = {};     // of a matmul
 };
 
 // Returns nothing unless the line records the execution of a primitive.

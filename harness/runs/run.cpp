@@ -104,7 +104,15 @@ RunRecord describe_run(const RunSpec& spec, const Testbed& testbed) {
     run.suite = join(names, ", ");
   }
   run.preamble = testbed.listing.preamble;
-  run.warnings = testbed.listing.warnings;
+  run.warnings = suite_remarks(selection);
+  // A large batch file can have hundreds of reasons to leave a problem out.
+  constexpr std::size_t kMostRemarks = 12;
+  if (run.warnings.size() > kMostRemarks) {
+    run.warnings.resize(kMostRemarks);
+    run.warnings.emplace_back(
+        "'opdiff list cases' with the same --suite lists the rest of what is not run");
+  }
+  std::ranges::copy(testbed.listing.warnings, std::back_inserter(run.warnings));
   run.seed = settings.seed;
   run.threshold = settings.threshold;
   run.cache_mode = settings.cold ? "cold" : "warm";

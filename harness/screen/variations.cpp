@@ -192,7 +192,9 @@ std::vector<ParamSpec> choices_of(const std::string& op) {
   for (ParamSpec& spec : specs) {
     if (spec.kind == ParamKind::boolean) spec.choices = {"false", "true"};
   }
-  std::erase_if(specs, [](const ParamSpec& spec) { return spec.choices.size() < 2; });
+  std::erase_if(specs, [](const ParamSpec& spec) {
+    return spec.choices.size() < (spec.is_attribute ? 1 : 2);
+  });
   return specs;
 }
 

@@ -6,6 +6,7 @@
 #include "operators/core/axes.hpp"
 #include "operators/core/error.hpp"
 #include "operators/core/text.hpp"
+#include "operators/registry/registry.hpp"
 
 namespace opdiff {
 namespace {
@@ -99,6 +100,7 @@ Axis parse_setting(const std::string& text) {
 }
 
 void apply_settings(const std::vector<Axis>& settings, Entry& entry) {
+  const Operator* op = find_operator(entry.first.request.op);
   for (const Axis& setting : settings) {
     const auto is_set = [&](const auto& each) {
       return equal_ignoring_case(each.name, setting.name);
@@ -106,7 +108,8 @@ void apply_settings(const std::vector<Axis>& settings, Entry& entry) {
     const auto variable = std::ranges::find_if(entry.variables, is_set);
     if (variable != entry.variables.end()) {
       variable->values = setting.values;
-    } else if (std::any_of(common_params().begin(), common_params().end(), is_set)) {
+    } else if (std::any_of(common_params().begin(), common_params().end(), is_set) ||
+               (op != nullptr && find_attribute(setting.name, op) != nullptr)) {
       std::erase_if(entry.params, is_set);
       entry.params.push_back(setting);
       entry.first.param_places.emplace_back(setting.name, "--set");

@@ -37,7 +37,8 @@ void refuse_thousands(const std::string& text);
 // Reads "batch=1,2,4", as --set takes it. Throws InputError.
 Axis parse_setting(const std::string& text);
 
-// A setting replaces the values of a variable, or of an axis that every case takes.
+// A setting replaces the values of a variable, of an axis that every case takes, or of an attribute
+// that the entry's operator has.
 void apply_settings(const std::vector<Axis>& settings, Entry& entry);
 
 // The count stops at kMostCases + 1, so that it cannot overflow.

@@ -19,7 +19,8 @@ namespace {
 void require_known(const std::vector<Axis>& settings, std::vector<std::string> names) {
   for (const ParamSpec& axis : common_params()) names.push_back(axis.name);
   for (const Axis& setting : settings) {
-    if (std::ranges::any_of(
+    if (find_attribute(setting.name) != nullptr ||
+        std::ranges::any_of(
             names, [&](const auto& name) { return equal_ignoring_case(name, setting.name); }))
       continue;
     throw InputError("--set: " + in_quotes(setting.name) +
@@ -34,7 +35,7 @@ std::vector<PlacedCase> requested_cases(const Selection& selection, const OwnOpe
   std::vector<PlacedCase> requests;
   std::vector<std::string> variables = own.variables;
   for (const std::string& name : suites) {
-    const Suite suite = load_suite(name, selection.settings);
+    const Suite suite = load_suite(name, selection.settings, selection.driver);
     requests.insert(requests.end(), suite.cases.begin(), suite.cases.end());
     variables.insert(variables.end(), suite.variables.begin(), suite.variables.end());
   }
@@ -140,6 +141,14 @@ bool case_matches(const std::string& glob, const std::string& case_text) {
 bool passes_filters(const Selection& selection, const std::string& case_text) {
   const auto fits = [&](const std::string& glob) { return case_matches(glob, case_text); };
   return selection.filters.empty() || std::ranges::any_of(selection.filters, fits);
+}
+
+std::vector<std::string> suite_remarks(const Selection& selection) {
+  std::vector<std::string> remarks;
+  for (const std::string& name : selection.suites)
+    std::ranges::copy(load_suite(name, selection.settings, selection.driver).remarks,
+                      std::back_inserter(remarks));
+  return remarks;
 }
 
 bool names_aten_case(const Selection& selection) {

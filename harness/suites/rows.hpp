@@ -64,6 +64,7 @@ struct Selection {
   std::vector<std::string> filters;  // globs; a row must match one
   std::optional<Pass> pass;
   std::vector<Axis> settings = {};
+  std::string driver = {};  // of benchdnn, for a batch file that names none
 };
 
 // The operators that workers bring themselves.
@@ -78,6 +79,9 @@ struct OwnOperators {
 
 // Every operator of PyTorch is a worker's own, under this one name.
 constexpr const char* kAtenOperators = "aten.*";
+// Says how the batch files among the suites were read, and what they lose.
+std::vector<std::string> suite_remarks(const Selection& selection);
+
 bool names_aten_case(const Selection& selection);
 
 // Whether the glob fits the operator or the whole case, in any letter case.

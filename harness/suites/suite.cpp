@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "harness/importers/benchdnn_batch.hpp"
 #include "harness/suites/values.hpp"
 #include "harness/suites/variables.hpp"
 #include "operators/core/enum_names.hpp"
@@ -156,16 +157,33 @@ void read_cases(const Path& path, const YAML::Node& list, const std::vector<Axis
 }
 
 // A run reads its suites more than once, and a pipe can be read only once.
-YAML::Node document_of(const Path& path) {
-  static std::map<Path, YAML::Node> piped;
+std::string text_of_suite(const Path& path) {
+  static std::map<Path, std::string> piped;
   std::error_code ignored;
-  if (!std::filesystem::is_fifo(path, ignored)) return load_yaml(path);
-  if (!piped.contains(path)) piped.emplace(path, load_yaml(path));
+  if (!std::filesystem::is_fifo(path, ignored)) return read_text_file(path, kLongestYamlFile);
+  if (!piped.contains(path)) piped.emplace(path, read_text_file(path, kLongestYamlFile));
   return piped.at(path);
 }
 
-Suite read_suite(const Path& path, const std::vector<Axis>& settings) {
-  const YAML::Node document = document_of(path);
+// Where some problems have repeat counts, the others count once.
+Suite suite_of_batch(const Path& path, const Batch& batch, const std::vector<Axis>& settings) {
+  Suite suite{.remarks = batch.remarks};
+  const bool has_repeats =
+      std::ranges::any_of(batch.problems, [](auto& each) { return each.repeats > 1; });
+  for (const BatchProblem& problem : batch.problems) {
+    Entry entry = entry_of_case(problem.mapped.case_text, problem.place);
+    entry.first.pass = problem.mapped.pass;
+    if (has_repeats) entry.calls = format_real(problem.repeats.value_or(1));
+    apply_settings(settings, entry);
+    if (suite.cases.size() + case_count(entry) > kMostCases)
+      throw InputError(problem.place +
+                       ": the suite grows past the limit of 100,000 cases; sweep fewer values");
+    expand(entry, path.stem(), suite.cases);
+  }
+  return suite;
+}
+
+Suite read_suite(const Path& path, const YAML::Node& document, const std::vector<Axis>& settings) {
   Suite suite;
   if (!document.IsMap()) {
     read_cases(path, document, {}, settings, suite);
@@ -210,8 +228,13 @@ std::vector<std::string> built_in_suites() {
   return built_in_names("suites");
 }
 
-Suite load_suite(const std::string& name_or_path, const std::vector<Axis>& settings) {
-  return read_suite(built_in_or_file("suite", name_or_path), settings);
+Suite load_suite(const std::string& name_or_path, const std::vector<Axis>& settings,
+                 const std::string& driver) {
+  const Path path = built_in_or_file("suite", name_or_path);
+  const std::string text = text_of_suite(path);
+  if (is_batch_file(text))
+    return suite_of_batch(path, read_batch(path, text, driver, kMostCases), settings);
+  return read_suite(path, parse_yaml(path, text), settings);
 }
 
 }  // namespace opdiff

@@ -1,7 +1,7 @@
 #pragma once
 
-// Loads a suite, which is a YAML list of cases to time, from a user's file or from those that come
-// with opdiff.
+// Loads a suite, which is a YAML list of cases to time or a batch file of benchdnn's, from a user's
+// file or from those that come with opdiff.
 
 #include <optional>
 #include <string>
@@ -18,12 +18,14 @@ struct Suite {
   std::vector<std::string> variables = {};
   std::optional<Timing> timing = {};
   bool cold = false;
+  std::vector<std::string> remarks = {};  // on how a batch file was read
 };
 
 std::vector<std::string> built_in_suites();
 
-// Loads the built-in suite of that name, or else the file. `settings` are those of --set. Throws
-// InputError.
-Suite load_suite(const std::string& name_or_path, const std::vector<Axis>& settings = {});
+// Loads the built-in suite of that name, or else the file. `settings` are those of --set, and
+// `driver` is that of --driver. Throws InputError.
+Suite load_suite(const std::string& name_or_path, const std::vector<Axis>& settings = {},
+                 const std::string& driver = "");
 
 }  // namespace opdiff

@@ -58,8 +58,12 @@ void refuse_expansion(const Path& path, const YAML::Node& node, int depth, std::
 }  // namespace
 
 YAML::Node load_yaml(const Path& path) {
+  return parse_yaml(path, read_text_file(path, kLongestYamlFile));
+}
+
+YAML::Node parse_yaml(const Path& path, const std::string& file_text) {
   // Text pasted from a web page or a chat often has no-break spaces, which YAML does not accept.
-  const std::string text = replace_all(read_text_file(path, kLongestYamlFile), "\u00A0", " ");
+  const std::string text = replace_all(file_text, "\u00A0", " ");
   refuse_many_values(path, text);
   refuse_tab_indentation(path, text);
   try {

@@ -16,6 +16,7 @@ constexpr std::size_t kLongestYamlFile = 2'000'000;
 
 // Loads the file, which must hold one document. Throws InputError, naming the line.
 YAML::Node load_yaml(const Path& path);
+YAML::Node parse_yaml(const Path& path, const std::string& file_text);
 
 // The YAML files that come with opdiff in a folder of configs/, without their extension.
 std::vector<std::string> built_in_names(const std::string& folder);

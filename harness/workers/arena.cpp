@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "harness/system/files.hpp"
 #include "operators/core/enum_names.hpp"
@@ -64,7 +65,11 @@ bool is_poison(std::span<const std::byte> bytes) {
 }
 
 bool TensorView::guard_is_intact() const {
-  return is_poison({static_cast<const std::byte*>(mapping.data()) + size_bytes(spec), kGuardBytes});
+  const std::span guard(static_cast<const std::byte*>(mapping.data()) + size_bytes(spec),
+                        kGuardBytes);
+  // After an odd number of bytes, the guard starts in the middle of the pattern.
+  const std::size_t odd = size_bytes(spec) % 2;
+  return (odd == 0 || guard[0] == std::byte{kPoisonBits >> 8U}) && is_poison(guard.subspan(odd));
 }
 
 Arena::Arena(std::size_t kept_bytes)
@@ -200,13 +205,17 @@ std::size_t Arena::place_input(const std::string& owner, const TensorSpec& tenso
 // Every fill gives an element its value by its index alone, so the start of a longer tensor serves.
 // A stock for each of a call's inputs keeps those apart in memory.
 std::size_t Arena::place_in_stock(const TensorSpec& tensor, std::size_t position) {
+  // Magnitudes follow the sizes, and would each need a stock. The nearest power of two serves.
   const TensorSpec values{.name = std::to_string(position),
                           .shape = {static_cast<std::int64_t>(element_count(tensor))},
                           .fill = tensor.fill,
                           .type = tensor.type,
-                          .classes = tensor.classes};
+                          .classes = tensor.classes,
+                          .magnitude = std::exp2(std::round(std::log2(tensor.magnitude))),
+                          .last_bit = tensor.last_bit};
   const std::string owner =
-      fmt::format("stock of {} {} {}", name_of(tensor.type), name_of(tensor.fill), tensor.classes);
+      fmt::format("stock of {} {} {} {} {}", name_of(tensor.type), name_of(tensor.fill),
+                  tensor.classes, values.magnitude, static_cast<int>(tensor.last_bit));
   KeptInput& stock = stocks_[owner + "/" + values.name];
   if (stock.bytes < slot_bytes(values)) {
     if (stock.bytes > 0) free_pages(stock);

@@ -15,6 +15,7 @@
 #include "harness/model/units.hpp"
 #include "harness/system/interrupt.hpp"
 #include "operators/core/enum_names.hpp"
+#include "operators/registry/registry.hpp"
 
 namespace opdiff {
 namespace {
@@ -74,6 +75,22 @@ Message call_message(const ProgramCall& call, const std::string& build_device) {
   for (const std::string& name : call.inputs) message.add("input", name);
   for (const std::string& name : call.outputs) message.add("output", name);
   return message;
+}
+
+// A worker would ignore a parameter that it does not know, and so time another call.
+void require_attributes(const Message& hello, const CaseRequest& request) {
+  const Operator* op = find_operator(request.op);
+  if (op == nullptr) return;
+  const Params given(request.params);
+  for (const ParamSpec& spec : op->params) {
+    if (!spec.is_attribute || !given.has(spec.name)) continue;
+    const auto covers = [&](const std::string& declared) {
+      return declared == "*" || declared == op->name + "." + spec.name;
+    };
+    if (std::ranges::none_of(hello.every("attribute"), covers))
+      throw WorkerFault(FaultKind::unsupported,
+                        "this build has no " + op->name + " with " + spec.name);
+  }
 }
 
 // glibc raises its first two limits as a process ages, and until then a call may fault its results
@@ -216,6 +233,9 @@ Ready Worker::prepare(const Program& program) {
         tensor_message(tensor.spec).add("offset", static_cast<std::int64_t>(tensor.offset)));
   }
   for (const ProgramCall& call : program.calls) requests.push_back(call_message(call, device_));
+  for (const ProgramCall& call :
+       program.tensors.empty() ? std::vector<ProgramCall>() : program.calls)
+    require_attributes(hello(), parse_case(call.complete_case));
   if (program.times_parts) requests.back().add("parts", 1);
   if (program.tensors.empty() && hello().find("own_tensors") != "1")
     throw WorkerFault(FaultKind::unsupported, "this build has no such operator");

@@ -19,6 +19,13 @@ onednn:
   softmax:
   softmax_cross_entropy:
   sgd_update:
+  Deconvolution:
+  Activation: before 3.0, not every function or constant
+  LayerNorm:
+  RMSNorm: from 3.9
+  GroupNorm: from 3.3
+  Attention: from 3.1
+  reorder:
 cuda:
   BatchNorm: not with cudnn_off
   Convolution:
@@ -49,7 +56,7 @@ blas: &products
   add_n: forward only
 openblas: *products
 mkl: *products
-reference: &everything
+reference:
   BatchNorm:
   Convolution:
   Pooling:
@@ -69,6 +76,13 @@ reference: &everything
   softmax:
   softmax_cross_entropy:
   sgd_update:
+  Deconvolution:
+  Activation:
+  LayerNorm:
+  RMSNorm:
+  GroupNorm:
+  Attention:
+  reorder:
 mxnet: &mxnet
   BatchNorm:
   Convolution: no dilation in three dimensions
@@ -90,7 +104,33 @@ mxnet: &mxnet
   softmax_cross_entropy:
   sgd_update:
 mxnet-mkl: *mxnet
-torch: *everything
+torch:
+  BatchNorm:
+  Convolution:
+  Pooling:
+  FullyConnected:
+  dot:
+  batch_dot:
+  gram:
+  dot_sum:
+  matmul:
+  broadcast_mul:
+  elemwise_add:
+  add_n:
+  sum:
+  relu:
+  sin:
+  log_softmax:
+  softmax:
+  softmax_cross_entropy:
+  sgd_update:
+  Deconvolution:
+  Activation:
+  LayerNorm: &no_lone_shift no shift without a scale
+  RMSNorm: from 2.4, and no shift
+  GroupNorm: *no_lone_shift
+  Attention: grouped heads from 2.5
+  reorder: no blocked layouts, scales or zero points
 tensorflow:
   BatchNorm:
   Convolution: not strides with dilation, nor groups in three dimensions; without its oneDNN, no gradient of groups

@@ -7,13 +7,6 @@
 namespace opdiff {
 namespace {
 
-// TF32 keeps ten bits of each factor, so a product can be off by 2^-9. The worst element of many
-// reaches about twice that, relative to the size of its terms.
-constexpr double kTf32Tolerance = 6e-3;
-// Sums of 16-bit numbers are expected to be kept in f32. What is stored on the way is rounded by
-// half a step each time, and may be a few times the typical size that errors are measured against.
-constexpr double kReducedPrecisionSteps = 6;
-
 double tolerance_in(ElementType type, double f32_tolerance) {
   const double epsilon = limits_of(type).epsilon;
   return is_reduced_precision(type) ? f32_tolerance + kReducedPrecisionSteps * epsilon
@@ -29,6 +22,7 @@ ElementType type_under(ElementType precision, const TensorSpec& tensor) {
 // tf32 is a precision without being an element type: its tensors are f32.
 std::vector<std::string> precision_names() {
   std::vector<std::string> names = names_of(ElementType());
+  std::erase_if(names, [](auto& name) { return is_integer(parse_name<ElementType>(name, "")); });
   names.insert(names.begin() + 1, "tf32");
   return names;
 }
@@ -39,7 +33,7 @@ std::vector<std::string> precision_names() {
 bool apply_init(Fill init, std::vector<TensorSpec>& inputs) {
   bool has_applied = false;
   for (TensorSpec& input : inputs) {
-    if (input.role == Role::input && input.fill == Fill::normal) {
+    if (input.role == Role::input && input.fill == Fill::normal && !is_integer(input.type)) {
       input.fill = init;
       has_applied = true;
     }

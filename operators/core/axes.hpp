@@ -7,6 +7,13 @@
 
 namespace opdiff {
 
+// TF32 keeps ten bits of each factor, so a product can be off by 2^-9. The worst element of many
+// reaches about twice that, relative to the size of its terms.
+constexpr double kTf32Tolerance = 6e-3;
+// Sums of 16-bit numbers are expected to be kept in f32. What is stored on the way is rounded by
+// half a step each time, and may be a few times the typical size that errors are measured against.
+constexpr double kReducedPrecisionSteps = 6;
+
 const std::vector<ParamSpec>& common_params();
 
 // Gives the element type that the case's `precision` names.

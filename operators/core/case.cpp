@@ -34,7 +34,9 @@ Params read_params(const std::string& op, const std::vector<ParamSpec>& specs,
     if (params.has(spec.name)) continue;
     if (spec.presence == Presence::required) {
       throw InputError(op + " needs " + spec.name + "; add it, as in " + spec.name +
-                       (spec.kind == ParamKind::tensor ? "=32x64" : "=64"));
+                       (spec.kind == ParamKind::tensor ? "=32x64"
+                        : spec.choices.empty()         ? "=64"
+                                                       : "=" + spec.choices.front()));
     }
     if (!spec.fallback.empty()) params.set(spec.name, canonical_value(spec, spec.fallback));
   }
@@ -73,13 +75,15 @@ PassSignature backward_signature(const Signature& signature, Fill init) {
     tensor.name = "grad_" + name;
     tensor.role = role;
     tensor.fill = Fill::normal;
+    tensor.magnitude = 1;
+    tensor.last_bit = LastBit::any;
     return tensor;
   };
   backward.inputs.push_back(gradient_of(signature.outputs.at(0), "output", Role::input));
   // The product of two `arange` tensors would overflow, so that one leaves the gradient alone.
   if (init != Fill::arange) backward.inputs.back().fill = init;
   for (const TensorSpec& input : signature.inputs) {
-    if (input.role == Role::input)
+    if (input.role == Role::input && input.has_gradient)
       backward.outputs.push_back(gradient_of(input, input.name, Role::output));
   }
   return backward;

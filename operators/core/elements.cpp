@@ -75,6 +75,14 @@ double load_element(ElementType type, const void* data, std::size_t index) {
       return decode_16_bits(kBf16Format, static_cast<const std::uint16_t*>(data)[index]);
     case ElementType::f16:
       return decode_16_bits(kF16Format, static_cast<const std::uint16_t*>(data)[index]);
+    case ElementType::s8:
+    case ElementType::s4:
+      return static_cast<const std::int8_t*>(data)[index];
+    case ElementType::u8:
+    case ElementType::u4:
+      return static_cast<const std::uint8_t*>(data)[index];
+    case ElementType::s32:
+      return static_cast<const std::int32_t*>(data)[index];
   }
   std::abort();
 }
@@ -83,7 +91,18 @@ void store_element(ElementType type, void* data, std::size_t index, double value
   const auto put = [&]<typename Stored>(Stored stored) {
     static_cast<Stored*>(data)[index] = stored;
   };
+  const auto saturated = [&] {
+    return std::lrint(std::clamp(value, lowest_of(type), limits_of(type).largest));
+  };
   switch (type) {
+    case ElementType::s8:
+    case ElementType::s4:
+      return put(static_cast<std::int8_t>(saturated()));
+    case ElementType::u8:
+    case ElementType::u4:
+      return put(static_cast<std::uint8_t>(saturated()));
+    case ElementType::s32:
+      return put(static_cast<std::int32_t>(saturated()));
     case ElementType::f32:
       return put(static_cast<float>(value));
     case ElementType::f64:

@@ -14,7 +14,7 @@ namespace opdiff {
 
 double load_element(ElementType type, const void* data, std::size_t index);
 
-// Rounds to the nearest number of the type, with ties to even.
+// Rounds to the nearest number of the type, with ties to even. An integer type saturates.
 void store_element(ElementType type, void* data, std::size_t index, double value);
 
 // Elements is a row-major view of a tensor. Where it had to copy the tensor, it owns the copy.

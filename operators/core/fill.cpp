@@ -1,5 +1,7 @@
 #include "operators/core/fill.hpp"
 
+#include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "operators/core/elements.hpp"
@@ -52,24 +54,52 @@ double distinct_16_bit_value(std::uint64_t seed, std::uint64_t index) {
   return bits < 2048 ? size : -size;
 }
 
+double middle_of(ElementType type) {
+  return is_integer(type) && lowest_of(type) == 0 ? (limits_of(type).largest + 1) / 2 : 0;
+}
+
+// Even the farthest normal value, at 3.5 deviations, then stays in range.
+double deviation_of(ElementType type) {
+  return is_integer(type) ? std::min(32.0, (limits_of(type).largest - lowest_of(type) + 1) / 8) : 1;
+}
+
 template <typename Value>
-void write_each(ElementType type, std::uint64_t first, std::span<std::byte> elements,
+void write_each(const TensorSpec& tensor, std::uint64_t first, std::span<std::byte> elements,
                 Value value_at) {
+  const ElementType type = tensor.type;
   const std::size_t count = elements.size() / element_bytes(type);
   if (type == ElementType::f32) {
     auto* floats = reinterpret_cast<float*>(elements.data());
-    for (std::size_t i = 0; i < count; ++i) floats[i] = static_cast<float>(value_at(first + i));
-    return;
+    const auto magnitude = static_cast<float>(tensor.magnitude);
+    for (std::size_t i = 0; i < count; ++i)
+      floats[i] = magnitude * static_cast<float>(value_at(first + i));
+  } else {
+    const bool spreads = tensor.fill != Fill::label;
+    const double middle = spreads ? middle_of(type) : 0;
+    const double factor = tensor.magnitude * (spreads ? deviation_of(type) : 1);
+    for (std::size_t i = 0; i < count; ++i)
+      store_element(type, elements.data(), i, middle + factor * value_at(first + i));
   }
-  for (std::size_t i = 0; i < count; ++i)
-    store_element(type, elements.data(), i, value_at(first + i));
+  apply_last_bit(tensor, elements);
 }
 
 }  // namespace
 
+void apply_last_bit(const TensorSpec& tensor, std::span<std::byte> elements) {
+  static_assert(std::endian::native == std::endian::little);
+  if (tensor.last_bit == LastBit::any) return;
+  for (std::size_t at = 0; at < elements.size(); at += element_bytes(tensor.type))
+    elements[at] =
+        (elements[at] & std::byte{0xFE}) | static_cast<std::byte>(tensor.last_bit == LastBit::set);
+}
+
+double typical_size(const TensorSpec& tensor) {
+  return std::hypot(middle_of(tensor.type), tensor.magnitude * deviation_of(tensor.type));
+}
+
 void fill_elements(const TensorSpec& tensor, std::uint64_t seed, std::size_t first,
                    std::span<std::byte> elements) {
-  const auto write = [&](auto value_at) { write_each(tensor.type, first, elements, value_at); };
+  const auto write = [&](auto value_at) { write_each(tensor, first, elements, value_at); };
   const auto bits = [seed](std::uint64_t index) { return random_bits(seed, index); };
   const TypeLimits limits = limits_of(tensor.type);
   const bool is_reduced = is_reduced_precision(tensor.type);

@@ -15,6 +15,11 @@ namespace opdiff {
 void fill_elements(const TensorSpec& tensor, std::uint64_t seed, std::size_t first,
                    std::span<std::byte> elements);
 
+void apply_last_bit(const TensorSpec& tensor, std::span<std::byte> elements);
+
+// typical_size is the root mean square of a tensor with the usual fill.
+double typical_size(const TensorSpec& tensor);
+
 // Gives all elements of an f32 tensor.
 std::vector<float> filled_values(const TensorSpec& tensor, std::uint64_t seed);
 

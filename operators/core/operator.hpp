@@ -40,7 +40,7 @@ struct Composition {
 };
 
 struct Signature {
-  std::vector<TensorSpec> inputs;  // each with Role::input gets a gradient
+  std::vector<TensorSpec> inputs;  // each with Role::input gets a gradient, unless it declines
   std::vector<TensorSpec> outputs;
   Work forward;
   Work backward;
@@ -87,13 +87,17 @@ struct Operator {
   Reference forward = {};
   Reference backward = {};
 
-  // This replaces the two references for an operator whose every result is a matrix product.
+  // This replaces the two references where every result is a matrix product. It gives nothing for
+  // a case that has more to it.
   std::function<std::vector<Product>(const Params&, Pass)> products = {};
 
   std::function<std::vector<HardValues>(const Params&, Pass)> hard_values = {};
 };
 
 bool has_reference(const Operator& op);
+
+std::vector<Expected> evaluate_products(const std::vector<Product>& products,
+                                        const std::vector<Values>& inputs);
 std::vector<Expected> evaluate_reference(const Operator& op, const Params& params, Pass pass,
                                          const std::vector<Values>& inputs);
 

@@ -56,6 +56,9 @@ std::string canonical_text(const ParamSpec& spec, std::string_view text) {
       throw InputError(in_quotes(text) + " is not a number; write one such as 0.5 or 1e-3");
     case ParamKind::boolean:
       return canonical_boolean(text);
+    case ParamKind::text:
+      if (!trim(text).empty()) return lower_case(trim(text));
+      throw InputError("it has no value; write one such as " + spec.choices.at(0));
     case ParamKind::choice:
       break;
   }

@@ -23,6 +23,7 @@ enum class ParamKind {
   real,
   boolean,
   choice,
+  text,  // the operator reads and respells it; `choices` holds examples
 };
 
 enum class Presence {
@@ -37,7 +38,14 @@ struct ParamSpec {
   Presence presence = Presence::required;
   std::string fallback = {};
   std::vector<std::string> choices = {};
+  // An attribute is unset by default. A case that sets one goes only to a worker that declares it.
+  bool is_attribute = false;
 };
+
+inline ParamSpec attribute(std::string name, ParamKind kind,
+                           std::vector<std::string> choices = {}) {
+  return {std::move(name), kind, Presence::optional, "", std::move(choices), true};
+}
 
 // The one spelling of a value that a user may have typed in several ways. Throws ParamError.
 std::string canonical_value(const ParamSpec& spec, std::string_view text);

@@ -127,6 +127,36 @@ double flops_of(const Product& product) {
          static_cast<double>(sum_length(product));
 }
 
+// Four rows of b at a time, over columns that stay in the cache, are several times as quick as one.
+void multiply_add(const MatrixSizes& sizes, const double* a, std::int64_t a_row_stride,
+                  const double* b, double* c) {
+  constexpr std::int64_t kColumns = 256;
+  constexpr std::int64_t kTerms = 64;
+  const auto [m, n, k] = sizes;
+  for (std::int64_t column = 0; column < n; column += kColumns) {
+    const std::int64_t width = std::min(kColumns, n - column);
+    for (std::int64_t term = 0; term < k; term += kTerms) {
+      const std::int64_t end = std::min(k, term + kTerms);
+      for (std::int64_t i = 0; i < m; ++i) {
+        double* __restrict const row = c + i * n + column;
+        const double* const factors = a + i * a_row_stride;
+        std::int64_t p = term;
+        for (; p + 4 <= end; p += 4) {
+          const double* const rows = b + p * n + column;
+          const auto [f0, f1, f2, f3] =
+              std::tuple(factors[p], factors[p + 1], factors[p + 2], factors[p + 3]);
+          for (std::int64_t j = 0; j < width; ++j)
+            row[j] +=
+                (f0 * rows[j] + f1 * rows[n + j]) + (f2 * rows[2 * n + j] + f3 * rows[3 * n + j]);
+        }
+        for (; p < end; ++p) {
+          for (std::int64_t j = 0; j < width; ++j) row[j] += factors[p] * b[p * n + column + j];
+        }
+      }
+    }
+  }
+}
+
 std::vector<double> multiply(const Product& product,
                              const std::vector<std::vector<double>>& inputs) {
   std::vector<double> result(product.batch * product.m * product.n);
@@ -134,14 +164,10 @@ std::vector<double> multiply(const Product& product,
     const auto [m, n, k] = std::tuple(product.m, product.n, product.k);
     const std::vector<double> a = gather(product.a, of_a, m, k, inputs);
     const std::vector<double> b = gather(product.b, of_b, k, n, inputs);
-    for (std::int64_t i = 0; i < m; ++i) {
-      double* row = &result[(index * m + i) * n];
-      if (product.bias) std::copy_n(inputs.at(*product.bias).begin(), n, row);
-      for (std::int64_t p = 0; p < k; ++p) {
-        const double factor = a[i * k + p];
-        for (std::int64_t j = 0; j < n; ++j) row[j] += factor * b[p * n + j];
-      }
-    }
+    double* const c = &result[index * m * n];
+    for (std::int64_t i = 0; product.bias && i < m; ++i)
+      std::copy_n(inputs.at(*product.bias).begin(), n, c + i * n);
+    multiply_add({m, n, k}, a.data(), k, b.data(), c);
   });
   return result;
 }

@@ -61,6 +61,14 @@ std::vector<Product> matmul_products(const Params& params, Pass pass);
 std::vector<Product> fully_connected_products(const Params& params, Pass pass);
 
 double flops_of(const Product& product);
+struct MatrixSizes {
+  std::int64_t m, n, k;
+};
+
+// Adds a (m by k) times b (k by n) to c. b and c are dense, and all are row-major.
+void multiply_add(const MatrixSizes& sizes, const double* a, std::int64_t a_row_stride,
+                  const double* b, double* c);
+
 std::vector<double> multiply(const Product& product,
                              const std::vector<std::vector<double>>& inputs);
 

@@ -30,7 +30,7 @@ enum class TypeRule {
 
 // The initial values of an input or state.
 enum class Fill {
-  normal,    // mean 0, variance 1
+  normal,    // mean 0, variance 1; an integer type spreads around the middle of its range
   positive,  // 0.5 to 1.5
   distinct,  // -2 to 2, without ties
   label,     // a whole number from 0 to below `classes`
@@ -41,6 +41,13 @@ enum class Fill {
 inline std::vector<std::string> names_of(Fill /*tag*/) {
   return {"normal", "positive", "distinct", "label", "uniform", "arange", "subnormal"};
 }
+
+// What the lowest bit of each of an input's elements is made.
+enum class LastBit {
+  any,
+  clear,  // a library that halves integer weights then loses nothing
+  set,    // no element then equals a round number, at which a slope may jump
+};
 
 // Tensors are dense, and row-major unless `channels_last` makes axis 1 the innermost.
 struct TensorSpec {
@@ -53,6 +60,10 @@ struct TensorSpec {
   bool channels_last = false;
   bool needs_f32 = false;  // deprecated: it means TypeRule::accumulator in older workers
   TypeRule type_rule = TypeRule::precision;
+  // The rest concerns only the coordinator, and is not sent to a worker.
+  bool has_gradient = true;  // if it is an input
+  double magnitude = 1;      // multiplies the fill's values
+  LastBit last_bit = LastBit::any;
 };
 
 // Gives the stride of each axis of the tensor's shape, in elements.

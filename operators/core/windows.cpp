@@ -43,20 +43,41 @@ std::vector<WindowAxis> window_axes(const Params& params) {
   return axes;
 }
 
-std::vector<WindowAxis> convolution_axes(const Params& params) {
+namespace {
+
+std::vector<WindowAxis> axes_as_given(const Params& params) {
   const Shape data = params.shape("data");
   std::vector<WindowAxis> axes;
   for (std::size_t i = 0; i + 2 < data.size(); ++i) {
     const auto extent = [&](const char* name, std::int64_t fallback) {
       return params.has(name) ? params.shape(name).at(i) : fallback;
     };
-    WindowAxis axis{data[i + 2], extent("kernel", 1), extent("stride", 1), extent("pad", 0),
-                    0,           extent("dilate", 1)};
+    axes.push_back({data[i + 2], extent("kernel", 1), extent("stride", 1), extent("pad", 0), 0,
+                    extent("dilate", 1), extent("pad_after", extent("pad", 0)) - extent("adj", 0)});
+  }
+  return axes;
+}
+
+}  // namespace
+
+std::vector<WindowAxis> convolution_axes(const Params& params) {
+  std::vector<WindowAxis> axes = axes_as_given(params);
+  for (WindowAxis& axis : axes) {
+    const std::int64_t last = axis.input + axis.pad + axis.pad_after - 1;
     // A window that does not fit has no output.
-    if (axis.kernel - 1 <= (axis.input + 2 * axis.pad - 1) / axis.dilate)
-      axis.output =
-          1 + (axis.input + 2 * axis.pad - axis.dilate * (axis.kernel - 1) - 1) / axis.stride;
-    axes.push_back(axis);
+    if (axis.kernel - 1 <= last / axis.dilate)
+      axis.output = 1 + (last - axis.dilate * (axis.kernel - 1)) / axis.stride;
+  }
+  return axes;
+}
+
+std::vector<WindowAxis> deconvolution_axes(const Params& params) {
+  std::vector<WindowAxis> axes = axes_as_given(params);
+  for (WindowAxis& axis : axes) {
+    axis.output = axis.input;
+    const std::int64_t full = element_count(Shape{axis.output - 1, axis.stride}) +
+                              element_count(Shape{axis.kernel - 1, axis.dilate}) + 1;
+    axis.input = std::max<std::int64_t>(0, full - axis.pad - axis.pad_after);
   }
   return axes;
 }

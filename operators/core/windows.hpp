@@ -17,6 +17,7 @@ struct WindowAxis {
   std::int64_t pad = 0;
   std::int64_t output = 1;
   std::int64_t dilate = 1;
+  std::int64_t pad_after = 0;  // of a convolution; a Deconvolution with `adj` has a negative one
 };
 
 struct Window {
@@ -32,6 +33,10 @@ void normalise_extents(Params& params, const std::string& name, std::int64_t lea
 // These two give one entry for each spatial axis of a validated case.
 std::vector<WindowAxis> window_axes(const Params& params);
 std::vector<WindowAxis> convolution_axes(const Params& params);
+
+// A Deconvolution is the gradient of a convolution, and these are that convolution's axes. So
+// `input` is the extent of the Deconvolution's output.
+std::vector<WindowAxis> deconvolution_axes(const Params& params);
 Window window_at(const WindowAxis& axis, std::int64_t position);
 bool has_empty_window(const WindowAxis& axis);
 

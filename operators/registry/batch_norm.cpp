@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "operators/core/error.hpp"
+#include "operators/registry/attributes.hpp"
 #include "operators/registry/registry.hpp"
 
 namespace opdiff::batch_norm_operator {
@@ -22,6 +23,10 @@ void for_each_element(const AxisSplit& split, Callback callback) {
       for (std::int64_t inner = 0; inner < split.inner; ++inner) callback(index++, channel);
     }
   }
+}
+
+bool has_shift(const Params& params) {
+  return !params.has("affine") || params.is("affine", "shift");
 }
 
 struct Statistics {
@@ -77,6 +82,8 @@ Signature describe(Params& params) {
   const std::int64_t per_channel = split.outer * split.inner;
   const auto count = static_cast<double>(element_count(data));
   if (params.is("mode", "inference")) params.set("use_global_stats", "true");
+  if (params.has("affine"))
+    params.set("fix_gamma", params.is("affine", "scale") ? "false" : "true");
   const bool global = params.flag("use_global_stats");
   // The moving statistics are state: libraries update them in different passes, and differently.
   Signature signature{
@@ -111,8 +118,9 @@ std::vector<Expected> forward(const Params& params, const std::vector<Values>& i
   std::vector<Expected> results(1);
   Values& y = results[0].values;
   y.resize(x.size());
+  const double shifts = has_shift(params) ? 1 : 0;
   for_each_element(channels_of(params), [&](auto i, auto c) {
-    y[i] = (x[i] - statistics.mean[c]) * statistics.gain[c] + inputs[kBeta][c];
+    y[i] = (x[i] - statistics.mean[c]) * statistics.gain[c] + shifts * inputs[kBeta][c];
   });
   const double size = root_mean_square(x);
   results[0].scale = size * largest_size(statistics.gain);
@@ -147,6 +155,7 @@ std::vector<Expected> backward(const Params& params, const std::vector<Values>& 
             (dy[i] - through_statistics * (dbeta[c] + normalised(i, c) * dgamma[c]));
   });
   if (params.flag("fix_gamma")) dgamma = Values(split.length);
+  if (!has_shift(params)) dbeta = Values(split.length);
 
   const double size = root_mean_square(dy);
   const double magnification = largest_size(statistics.inverse_deviation);
@@ -164,26 +173,29 @@ std::vector<HardValues> hard_values(const Params& params, Pass pass) {
   return {{"a large mean", [](double x) { return kMean + x; }, is_output_alone ? 1 : kMean}};
 }
 
-const Registration registration({
-    .name = "BatchNorm",
-    .summary = "Normalises each channel by its mean and variance, as in training",
-    .params = {{"data"},
-               {"gamma", ParamKind::tensor, Presence::derived},
-               {"beta", ParamKind::tensor, Presence::derived},
-               {"moving_mean", ParamKind::tensor, Presence::derived},
-               {"moving_var", ParamKind::tensor, Presence::derived},
-               {"eps", ParamKind::real, Presence::optional, "0.001"},
-               {"momentum", ParamKind::real, Presence::optional, "0.9"},
-               {"fix_gamma", ParamKind::boolean, Presence::optional, "true"},
-               {"use_global_stats", ParamKind::boolean, Presence::optional, "false"},
-               {"output_mean_var", ParamKind::boolean, Presence::optional, "false"},
-               {"axis", ParamKind::integer, Presence::optional, "1"},
-               {"cudnn_off", ParamKind::boolean, Presence::optional, "false"}},
-    .describe = describe,
-    .forward = forward,
-    .backward = backward,
-    .hard_values = hard_values,
-});
+const Registration registration(with_choice_of_gradients(
+    with_data_layout({
+        .name = "BatchNorm",
+        .summary = "Normalises each channel by its mean and variance, as in training",
+        .params = {{"data"},
+                   {"gamma", ParamKind::tensor, Presence::derived},
+                   {"beta", ParamKind::tensor, Presence::derived},
+                   {"moving_mean", ParamKind::tensor, Presence::derived},
+                   {"moving_var", ParamKind::tensor, Presence::derived},
+                   {"eps", ParamKind::real, Presence::optional, "0.001"},
+                   {"momentum", ParamKind::real, Presence::optional, "0.9"},
+                   {"fix_gamma", ParamKind::boolean, Presence::optional, "true"},
+                   {"use_global_stats", ParamKind::boolean, Presence::optional, "false"},
+                   {"output_mean_var", ParamKind::boolean, Presence::optional, "false"},
+                   {"axis", ParamKind::integer, Presence::optional, "1"},
+                   {"cudnn_off", ParamKind::boolean, Presence::optional, "false"},
+                   attribute("affine", ParamKind::choice, {"scale", "shift", "none"})},
+        .describe = describe,
+        .forward = forward,
+        .backward = backward,
+        .hard_values = hard_values,
+    }),
+    {"data"}));
 
 }  // namespace
 }  // namespace opdiff::batch_norm_operator

@@ -5,6 +5,7 @@
 #include "operators/core/elements.hpp"
 #include "operators/core/error.hpp"
 #include "operators/core/windows.hpp"
+#include "operators/registry/attributes.hpp"
 #include "operators/registry/registry.hpp"
 
 namespace opdiff::pooling_operator {
@@ -161,7 +162,7 @@ std::vector<HardValues> hard_values(const Params& params, Pass pass) {
   return {{"ties", [](double x) { return std::floor(x); }}};
 }
 
-const Registration registration({
+const Registration registration(with_data_layout({
     .name = "Pooling",
     .summary = "Maximum, average, sum or p-norm over windows of 1 to 3 dimensions",
     .params =
@@ -183,7 +184,7 @@ const Registration registration({
     .forward = forward,
     .backward = backward,
     .hard_values = hard_values,
-});
+}));
 
 }  // namespace
 }  // namespace opdiff::pooling_operator

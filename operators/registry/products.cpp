@@ -4,6 +4,7 @@
 
 #include "operators/core/broadcast.hpp"
 #include "operators/core/error.hpp"
+#include "operators/registry/attributes.hpp"
 #include "operators/registry/registry.hpp"
 
 namespace opdiff::product_operators {
@@ -135,26 +136,30 @@ const Registration kBatchDot({
     .products = batch_dot_products,
 });
 
-const Registration kMatmul({
-    .name = "matmul",
-    .summary = "NumPy's matrix product, whose batch axes broadcast",
-    .params = {{"lhs"}, {"rhs"}},
-    .describe = describe_matmul,
-    .products = matmul_products,
-});
+const Registration kMatmul(with_attributes(
+    {
+        .name = "matmul",
+        .summary = "NumPy's matrix product, whose batch axes broadcast",
+        .params = {{"lhs"}, {"rhs"}},
+        .describe = describe_matmul,
+        .products = matmul_products,
+    },
+    Weighted::matmul));
 
-const Registration kFullyConnected({
-    .name = "FullyConnected",
-    .summary = "data times the transposed weight, plus a bias",
-    .params = {{"data"},
-               {"weight", ParamKind::tensor, Presence::derived},
-               {"bias", ParamKind::tensor, Presence::derived},
-               {"num_hidden", ParamKind::integer},
-               {"no_bias", ParamKind::boolean, Presence::optional, "false"},
-               {"flatten", ParamKind::boolean, Presence::optional, "true"}},
-    .describe = describe_fully_connected,
-    .products = fully_connected_products,
-});
+const Registration kFullyConnected(with_attributes(
+    {
+        .name = "FullyConnected",
+        .summary = "data times the transposed weight, plus a bias",
+        .params = {{"data"},
+                   {"weight", ParamKind::tensor, Presence::derived},
+                   {"bias", ParamKind::tensor, Presence::derived},
+                   {"num_hidden", ParamKind::integer},
+                   {"no_bias", ParamKind::boolean, Presence::optional, "false"},
+                   {"flatten", ParamKind::boolean, Presence::optional, "true"}},
+        .describe = describe_fully_connected,
+        .products = fully_connected_products,
+    },
+    Weighted::fully_connected));
 
 }  // namespace
 }  // namespace opdiff::product_operators

@@ -32,8 +32,34 @@ const Operator* find_operator(std::string_view name) {
   return nullptr;
 }
 
+const ParamSpec* find_attribute(std::string_view name, const Operator* of_operator) {
+  for (const Operator& op : operators()) {
+    if (of_operator != nullptr && of_operator != &op) continue;
+    for (const ParamSpec& spec : op.params) {
+      if (spec.is_attribute && equal_ignoring_case(spec.name, name)) return &spec;
+    }
+  }
+  return nullptr;
+}
+
 std::string usual_name_of(std::string_view foreign_name) {
-  static const NamedTexts parts = {{"conv", "Convolution"},
+  static const NamedTexts parts = {{"deconv", "Deconvolution"},
+                                   {"conv_transpose", "Deconvolution"},
+                                   {"convtranspose", "Deconvolution"},
+                                   {"conv", "Convolution"},
+                                   {"layer_norm", "LayerNorm"},
+                                   {"lnorm", "LayerNorm"},
+                                   {"rms", "RMSNorm"},
+                                   {"gnorm", "GroupNorm"},
+                                   {"group_norm", "GroupNorm"},
+                                   {"attention", "Attention"},
+                                   {"sdpa", "Attention"},
+                                   {"eltwise", "Activation"},
+                                   {"gelu", "Activation"},
+                                   {"silu", "Activation"},
+                                   {"swish", "Activation"},
+                                   {"sigmoid", "Activation"},
+                                   {"tanh", "Activation"},
                                    {"linear", "FullyConnected"},
                                    {"dense", "FullyConnected"},
                                    {"inner_product", "FullyConnected"},

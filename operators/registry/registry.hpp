@@ -21,6 +21,9 @@ const std::vector<Operator>& registered_operators();
 // Ignores letter case, and gives null for an unknown name.
 const Operator* find_operator(std::string_view name);
 
+// find_attribute gives the attribute of that name, of this operator or else of any, or null.
+const ParamSpec* find_attribute(std::string_view name, const Operator* of_operator = nullptr);
+
 // usual_name_of gives the operator that other libraries mean by a name, as Convolution for conv2d.
 // It is only for suggestions, and leaves a name that it does not know as it is.
 std::string usual_name_of(std::string_view foreign_name);

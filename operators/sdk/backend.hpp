@@ -128,6 +128,10 @@ class Backend {
   // f32, and all else is `unsupported`.
   virtual bool takes_any_tensors() const { return false; }
 
+  // The attributes that prepare() looks at, each as in "matmul.post_ops", or "*" for all. By
+  // default there are none, and a case that sets one is `unsupported`.
+  virtual std::vector<std::string> attributes() const { return {}; }
+
   // By default the calls are prepared one by one and run in order.
   virtual std::unique_ptr<Prepared> prepare_list(const std::vector<Call>& calls);
 

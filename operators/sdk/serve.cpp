@@ -38,6 +38,7 @@ Message hello_message(Backend& backend) {
     hello.add("detail", std::string(name).append("=").append(value));
   }
   for (const Operator& op : backend.own_operators()) hello.add("operator", op.name);
+  for (const std::string& name : backend.attributes()) hello.add("attribute", name);
   for (const pid_t thread : thread_ids()) {
     std::vector<std::string> cpus;
     for (const int cpu : cpus_of(thread)) cpus.push_back(std::to_string(cpu));

@@ -295,14 +295,15 @@ TEST_CASE("a partition of the graph API counts in a log's time") {
   }
 }
 
-TEST_CASE("a log's packed and quantised weights are listed") {
+TEST_CASE("a log's packed and quantised weights are kept, or else listed") {
   for (const auto& [weights, remark] : NamedTexts{
-           {"wei:u4::blocked:ab::f0", "not mapped: matmul, as no case takes u4 weights"},
-           {"wei_f8_e4m3::blocked:ab::f0", "not mapped: matmul, as no case takes f8_e4m3 weights"},
+           {"wei:u4::blocked:ab::f0", "weight_type: u4"},
+           {"wei_f8_e4m3::blocked:ab::f0", "not mapped: matmul, as no case takes f8_e4m3 tensors"},
            {"wei:f32:a:sparse:packed::f0", "not mapped: matmul, as no case takes sparse tensors"},
-           {"wei:bf16::blocked:ab::f0", "approximated: matmul, as its bf16 weights become f32"},
-           {"wei:f32:a:blocked:BA16a64b::f0", "approximated: matmul, as its packed weights"},
-           {"wei:f32:a:opaque:::f0", "approximated: matmul, as its packed weights"}}) {
+           {"wei:bf16::blocked:ab::f0", "weight_type: bf16"},
+           {"wei:f32::blocked:BA16a64b::f0", "weight_layout: BA16a64b"},
+           {"wei:f32:a:blocked:BA16a64b::f0", "memory_format: library"},
+           {"wei:f32:a:opaque:::f0", "memory_format: library"}}) {
     const std::string log = logged_matmul("wei:f32::blocked:ab::f0") + logged_matmul(weights);
     CHECK_CONTAINS(import_outcome(Scratch(), log).out, remark);
   }

@@ -70,16 +70,16 @@ TEST_CASE("a log's calls are counted and what is left out is listed") {
                                               "forward_training") +
                              convolution_line("onednn_verbose,", "backward_data") +
                              convolution_line("onednn_verbose,", "backward_weights") +
-                             convolution_line("onednn_verbose,", "forward_inference", "u8") +
+                             convolution_line("onednn_verbose,", "forward_inference", "f8_e5m2") +
                              "onednn_verbose,exec,cpu,pool");
   const std::string yaml = scratch.opdiff({"import", "a.log"}).out;
-  CHECK_CONTAINS(yaml,
-                 "data: 2x8x9x9, kernel: 3x3, stride: 2x2, num_filter: 8, no_bias: true, "
-                 "memory_format: library, pass: forward, calls: 2}");
+  CHECK_CONTAINS(
+      yaml,
+      "data: 2x8x8x8, kernel: 3x3, stride: 2x2, num_filter: 8, no_bias: true, pad_after: 1x1, "
+      "memory_format: library, pass: forward, calls: 2}");
   CHECK_CONTAINS(yaml, "pass: backward, calls: 1}");
-  CHECK_CONTAINS(yaml,
-                 "no case takes u8 tensors (1 call, 20.0% of the logged time; first on line 6)");
-  CHECK_CONTAINS(yaml, "approximated: convolution, as uneven padding");
+  CHECK_CONTAINS(
+      yaml, "no case takes f8_e5m2 tensors (1 call, 20.0% of the logged time; first on line 6)");
   CHECK_CONTAINS(yaml, "lines that are cut short (1 call");
   CHECK_CONTAINS(scratch.opdiff({"import", "a.log", "-o", "./a.log"}).err,
                  "that is the file to read");

@@ -21,24 +21,34 @@ const KnownBehaviour kOnEveryAxis{{"channels_last", "library"},
                                     .reason = "could not create a descriptor for a pooling",
                                     .depends_on_cpu = true}}};
 
+KnownBehaviour before_release_3(KnownBehaviour known) {
+  known.missing_operators = {"Attention", "GroupNorm", "RMSNorm"};
+  known.refusals.push_back({"Activation:*", "oneDNN has no "});
+  return known;
+}
+
 TEST_CASE("the system's oneDNN agrees with the reference on random cases") {
-  check_random_cases({"onednn"}, "onednn", kOnEveryAxis);
+  check_random_cases({"onednn"}, "onednn", before_release_3(kOnEveryAxis));
 }
 
 // Unlike the releases around it, 3.12 refuses arguments that a primitive does not use.
 TEST_CASE("oneDNN 3.12 agrees with the reference on random cases") {
   if (can_have_release("onednn", "3.12"))
-    check_random_cases({"onednn@3.12"}, "onednn", {.refusals = {kEmptyWindow}});
+    check_random_cases({"onednn@3.12"}, "onednn",
+                       {.refusals = {kEmptyWindow}, .faults = onednn_faults()});
 }
 
 TEST_CASE("oneDNN 2.3 agrees with the reference on random cases") {
   if (can_have_release("onednn", "2.3"))
-    check_random_cases({"onednn@2.3"}, "onednn", {.refusals = {kEmptyWindow}});
+    check_random_cases({"onednn@2.3"}, "onednn", before_release_3({.refusals = {kEmptyWindow}}));
 }
 
 TEST_CASE("oneDNN 3.13.4 agrees with the reference on random cases") {
-  if (can_have_release("onednn", "3.13.4"))
-    check_random_cases({"onednn@3.13.4"}, "onednn", kOnEveryAxis);
+  if (!can_have_release("onednn", "3.13.4")) return;
+  KnownBehaviour known = kOnEveryAxis;
+  known.refusals.push_back({"Attention:*f16*", "has no fused Attention", true});
+  known.faults = onednn_faults();
+  check_random_cases({"onednn@3.13.4"}, "onednn", known);
 }
 
 // Spoils each output in turn: all of it by 1%, then its last element alone by its typical size.

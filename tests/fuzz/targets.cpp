@@ -75,6 +75,10 @@ const std::map<std::string, void (*)(const std::string&)> kTargets = {
      [](const std::string& text) {
        select_cases({{as_file(text)}, {}, {}, {}});
      }},
+    {"batch",
+     [](const std::string& text) {
+       select_cases({{as_file("--reset\n" + text)}, {}, {}, {}, {}, "matmul"});
+     }},
     {"network",
      [](const std::string& text) {
        plan_step(load_network(as_file(text)), {1, 28, 28}, 10, 1);

@@ -31,7 +31,7 @@ TEST_CASE("every operator is drawn over its ranks and parameters, with no code o
     Random random(1);
     std::set<std::string> cases;
     std::set<std::string> given = {"exclude"};  // a canonical case has the other axes instead
-    for (int draw = 0; draw < 150; ++draw) {
+    for (int draw = 0; draw < (find_attribute("post_ops", &op) != nullptr ? 3000 : 300); ++draw) {
       const std::optional<Case> drawn = draw_case(op, {}, random);
       if (!drawn) continue;
       CHECK(bytes_moved(drawn->passes.front()) <= kMostDrawnCost);

@@ -27,6 +27,13 @@ TEST_CASE("each line of the table of element types agrees with how the type is s
       return load_element(type, copy.data(), 0);
     };
     const TypeLimits limits = limits_of(type);
+    if (is_integer(type)) {
+      CHECK(stored(2.5) == 2);
+      CHECK(stored(3.5) == 4);
+      CHECK(stored(1e12) == limits.largest);
+      CHECK(stored(-1e12) == lowest_of(type));
+      continue;
+    }
     CHECK(stored(1 + limits.epsilon) == 1 + limits.epsilon);
     CHECK(stored(1 + limits.epsilon / 2) == 1);
     CHECK(stored(limits.largest) == limits.largest);
@@ -75,17 +82,21 @@ TEST_CASE("a kernel is refused a tensor of a type that it does not list") {
   CHECK_THROWS_AS(require_plain(call_with(f32, f32), {bf16}), Unsupported);
 }
 
-// Scales each output of the reference in turn by 1 + error, and adds the names of those whose error
-// was caught. An output whose elements have all cancelled to below its terms' size may escape.
-void check_scaled_outputs(const Row& row, double error, std::set<std::string>& caught) {
-  std::deque<std::vector<std::byte>> storage;
+TensorValues filled_inputs(const Row& row, std::deque<std::vector<std::byte>>& storage) {
   TensorValues inputs;
   for (const TensorSpec& input : row.signature.inputs) {
     std::vector<std::byte>& bytes = storage.emplace_back(size_bytes(input));
     fill_elements(input, seed_of(row.case_text + input.name), 0, bytes);
     inputs.emplace_back(input, bytes.data());
   }
-  const Expectation expectation = expect_from_reference(row, inputs);
+  return inputs;
+}
+
+// Scales each output of the reference in turn by 1 + error, and adds the names of those whose error
+// was caught. An output whose elements have all cancelled to below its terms' size may escape.
+void check_scaled_outputs(const Row& row, double error, std::set<std::string>& caught) {
+  std::deque<std::vector<std::byte>> storage;
+  const Expectation expectation = expect_from_reference(row, filled_inputs(row, storage));
   const auto scaled = [&](std::size_t index, double factor) {
     const TensorSpec& output = row.signature.outputs[index];
     Values values = std::get<Expected>(expectation[index]).values;
@@ -109,6 +120,36 @@ void check_scaled_outputs(const Row& row, double error, std::set<std::string>& c
       return std::abs(value) > std::max(expected.scale, 1e-4);
     }));
   }
+}
+
+TEST_CASE("with attributes, an error of 1% is wrong, or of two steps in an integer") {
+  int integers = 0;
+  for (const Case& each : random_attribute_cases(600, 4)) {
+    if (contains(each.text, "f16") || contains(each.text, "math_mode") || !each.caveat.empty())
+      continue;
+    CAPTURE(each.text);
+    const Row row{each.text, each.op, each.params,           each.passes.front(),
+                  "",        1,       find_operator(each.op)};
+    const TensorSpec& output = row.signature.outputs.front();
+    if (!is_integer(output.type)) {
+      std::set<std::string> caught;
+      check_scaled_outputs(row, 0.01, caught);
+      continue;
+    }
+    std::deque<std::vector<std::byte>> storage;
+    const Expectation expectation = expect_from_reference(row, filled_inputs(row, storage));
+    Values values = std::get<Expected>(expectation.front()).values;
+    const auto fault = [&] {
+      store_values(output, storage.emplace_back(size_bytes(output)).data(), values);
+      return assess(row, expectation, {Elements(output, storage.back().data())}).fault;
+    };
+    CHECK(fault() == "");
+    const double right = load_element(output.type, storage.back().data(), 0);
+    values.front() = right + (right > 100 ? -2 : 2);
+    CHECK(fault() != "");
+    ++integers;
+  }
+  CHECK(integers > 80);
 }
 
 // bf16 keeps 8 bits, so that rounding alone errs by 0.4%, and its tolerance is 4.7%.

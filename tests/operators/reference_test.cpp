@@ -130,6 +130,41 @@ TEST_CASE("Convolution correlates, with its stride, padding, dilation and groups
   CHECK_REFUSED(case_of("Convolution:data=1x3x4,kernel=2,num_filter=2,num_group=2"), "must divide");
 }
 
+TEST_CASE("a convolution may be padded unevenly, and a Deconvolution spreads each element") {
+  check_forward("Convolution:data=1x1x3,kernel=2,num_filter=1,no_bias=1,pad_after=1",
+                {{1, 2, 3}, {1, 10}}, {21, 32, 3});
+  check_forward("Deconvolution:data=1x1x2,kernel=3,stride=2,num_filter=1,pad=1,adj=2",
+                {{1, 2}, {1, 10, 100}, {0.5}}, {10.5, 102.5, 20.5, 200.5, 0.5});
+  check_forward("Deconvolution:data=1x2x1,kernel=1,num_filter=3,no_bias=1",
+                {{1, 10}, {1, 2, 3, 4, 5, 6}}, {21, 43, 65});
+}
+
+TEST_CASE("the activations and normalisations have their usual values") {
+  check_forward("Activation:data=2,act_type=gelu_erf", {{1, -1}}, {0.8413447, -0.1586553});
+  check_forward("Activation:data=1,act_type=gelu_tanh", {{1}}, {0.841192});
+  check_forward("Activation:data=2,act_type=hardswish", {{1.5, 4}}, {1.125, 4});
+  check_forward("LayerNorm:data=1x2,eps=1e-12", {{1, 5}, {2, 3}, {10, 20}}, {8, 23});
+  check_forward("RMSNorm:data=1x2,eps=1e-12", {{1, 7}, {5, 10}}, {1, 14});
+  check_forward("GroupNorm:data=1x2x2,num_groups=2,eps=1e-12,affine=scale", {{1, 5, 9, 3}, {2, 3}},
+                {-2, 2, 3, -3});
+}
+
+TEST_CASE("attention hides later keys under a causal mask, and heads share their keys") {
+  check_forward("Attention:query=1x2x2x1,num_key_heads=1,mask=causal",
+                {{0, 0, 9, std::log(3)}, {0, 1}, {4, 8}}, {4, 6, 4, 7});
+}
+
+TEST_CASE("scales, zero points and post-operations apply in oneDNN's order") {
+  check_forward(
+      "matmul:lhs=1x2,rhs=2x2,add_bias=full,data_type=u8,data_scale=common,weight_scale=channel,"
+      "data_zero_point=common,"
+      "post_ops=sum/2/1+relu+mul/common,output_scale=common,output_zero_point=common",
+      {{3, 5}, {1, -1, 2, -2}, {1, 1}, {0.5}, {1, 3}, {1}, {2, 2}, {3}, {4}, {7}}, {13, 7});
+  check_forward(
+      "matmul:lhs=1x2,rhs=2x1,weight_type=u4,weight_scale=group1,weight_zero_point=group1",
+      {{1, 10}, {9, 5}, {2, 3}, {8, 1}}, {122});
+}
+
 TEST_CASE("matmul follows NumPy") {
   check_forward("matmul:lhs=2x1x1x2,rhs=2x2x1", {{1, 2, 3, 4}, {5, 6, 7, 8}}, {17, 23, 39, 53});
   CHECK(case_of("matmul:lhs=7x1x3x4,rhs=5x4x2").passes[0].outputs[0].shape == Shape{7, 5, 3, 2});

@@ -1,7 +1,8 @@
+#include <fcntl.h>
 #include <unistd.h>
-#include <fstream>
 #include <random>
 
+#include "harness/system/files.hpp"
 #include "operators/sdk/timing_loop.hpp"
 #include "tests/support/checks.hpp"
 #include "tests/support/random_cases.hpp"
@@ -41,11 +42,11 @@ TEST_CASE("the timing loop does what each mode says") {
 
 TEST_CASE("a worker that is asked to copies its code out of the file") {
   const auto is_in_file = [] {
-    std::ifstream pagemap("/proc/self/pagemap");
+    const Descriptor pagemap(open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC));
     std::uint64_t entry = 0;
-    pagemap.seekg(static_cast<std::streamoff>(reinterpret_cast<std::uintptr_t>(&events_of) /
-                                              getpagesize() * sizeof entry));
-    REQUIRE(pagemap.read(reinterpret_cast<char*>(&entry), sizeof entry));
+    const std::uintptr_t page = reinterpret_cast<std::uintptr_t>(&events_of) / getpagesize();
+    REQUIRE(pread(pagemap.get(), &entry, sizeof entry, static_cast<off_t>(page * sizeof entry)) >
+            0);
     return (entry >> 61U & 1U) != 0;
   };
   events_of({});

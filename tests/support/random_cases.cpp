@@ -4,6 +4,7 @@
 #include <random>
 #include <set>
 
+#include "operators/core/activations.hpp"
 #include "operators/core/error.hpp"
 #include "operators/registry/registry.hpp"
 
@@ -15,6 +16,7 @@ constexpr double kMostBytes = 1e6;
 struct Dice {
   std::mt19937_64 random;
   std::int64_t largest_extent;
+  bool has_unit_extents = true;
 
   std::int64_t between(std::int64_t least, std::int64_t most) {
     return least + static_cast<std::int64_t>(random() % (most - least + 1));
@@ -25,7 +27,10 @@ struct Dice {
     return choices[between(0, std::ssize(choices) - 1)];
   }
   // Unit extents are where kernels go wrong, so they are common.
-  std::int64_t extent() { return between(0, 4) == 0 ? 1 : between(1, largest_extent); }
+  std::int64_t extent() {
+    if (!has_unit_extents) return between(2, largest_extent);
+    return between(0, 4) == 0 ? 1 : between(1, largest_extent);
+  }
   Shape shape(std::int64_t rank) {
     Shape extents(rank);
     for (std::int64_t& each : extents) each = extent();
@@ -197,24 +202,117 @@ NamedTexts dot_sum(Dice& dice) {
           {"num_args", std::to_string(dice.between(2, 4))}};
 }
 
-NamedTexts any_axes(Dice& dice) {
-  return {{"precision", dice.pick({"f32", "f64", "bf16", "f16"})},
-          {"memory_format", dice.pick({"plain", "channels_last", "library"})},
-          {"mode", dice.pick({"training", "training", "inference"})},
-          {"init", dice.pick({"normal", "normal", "normal", "uniform", "subnormal"})}};
+NamedTexts deconvolution(Dice& dice) {
+  NamedTexts params = convolution(dice);
+  params.emplace_back("adj",
+                      dice.extents(Params(params).shape("kernel").size(), 0, dice.between(0, 1)));
+  return params;
 }
 
-}  // namespace
-
-Case case_of(const std::string& text) {
-  const CaseRequest request = parse_case(text);
-  const Operator* op = find_operator(request.op);
-  if (op == nullptr) throw InputError("no operator " + request.op);
-  return resolve_case(*op, request.params);
+NamedTexts activation(Dice& dice) {
+  const ActivationKind& kind = activation_kinds()[dice.random() % activation_kinds().size()];
+  NamedTexts params = {{"data", any_shape(dice)}, {"act_type", kind.name}};
+  if (kind.alpha && dice.coin()) params.emplace_back("alpha", dice.pick({"0.25", "-2", "1.5"}));
+  if (kind.beta && dice.coin()) params.emplace_back("beta", dice.pick({"0.5", "3", "-1"}));
+  return params;
 }
 
-std::vector<Case> random_cases_of(const std::string& op, int count, std::int64_t largest_extent,
-                                  std::uint64_t seed, bool with_axes) {
+NamedTexts layer_norm(Dice& dice) {
+  return {{"data", format_shape(dice.shape(dice.between(2, 5)))},
+          {"eps", dice.pick({"1e-5", "0.1"})},
+          {"affine", dice.pick({"both", "both", "scale", "scale", "shift", "none"})}};
+}
+
+NamedTexts group_norm(Dice& dice) {
+  Params params(layer_norm(dice));
+  Shape data = params.shape("data");
+  const std::int64_t groups = dice.between(1, 4);
+  data[1] *= groups;
+  params.set("data", format_shape(data));
+  params.set("num_groups", std::to_string(groups));
+  return params.all();
+}
+
+NamedTexts attention(Dice& dice) {
+  const std::int64_t key_heads = dice.between(1, 3);
+  return {{"query", format_shape({dice.between(1, 3), key_heads * dice.between(1, 3), dice.extent(),
+                                  dice.extent()})},
+          {"num_keys", std::to_string(dice.extent())},
+          {"num_key_heads", std::to_string(key_heads)},
+          {"mask", dice.pick({"none", "causal", "keys", "full"})}};
+}
+
+// Each attribute is left unset unless the dice choose it.
+void maybe_set(Dice& dice, NamedTexts& params, const std::string& name, std::int64_t one_in,
+               const std::vector<std::string>& values) {
+  if (dice.between(1, one_in) == 1) params.emplace_back(name, dice.pick(values));
+}
+
+void add_reorder_attributes(Dice& dice, NamedTexts& params) {
+  for (const std::string tensor : {"data", "output"}) {
+    maybe_set(dice, params, tensor + "_type", 2, {"bf16", "f16", "s8", "u8", "s32"});
+    maybe_set(dice, params, tensor + "_layout", 2,
+              {"axb", "xba", "aBx4b", "ABx8b8a", "Abx3a", "strides64x2"});
+    maybe_set(dice, params, tensor + "_scale", 4, {"common", "axes0"});
+    maybe_set(dice, params, tensor + "_zero_point", 6, {"common"});
+  }
+}
+
+void add_weighted_attributes(Dice& dice, const std::string& op, NamedTexts& params) {
+  if (dice.coin()) {
+    params.emplace_back("data_type", dice.pick({"u8", "s8"}));
+    maybe_set(dice, params, "output_type", 1, {"u8", "s8", "s32", "f32"});
+    maybe_set(dice, params, "bias_type", 4, {"s32"});
+    for (const char* name : {"data_scale", "output_scale"})
+      maybe_set(dice, params, name, 2, {"common"});
+    maybe_set(dice, params, "weight_scale", 2, {"common", "channel"});
+    for (const char* name : {"data_zero_point", "output_zero_point"})
+      maybe_set(dice, params, name, 4, {"common"});
+  } else if (op == "matmul" && dice.coin()) {
+    Params sized(params);
+    Shape lhs = sized.shape("lhs");
+    Shape rhs = sized.shape("rhs");
+    if (rhs.size() > 1) lhs.back() = rhs.end()[-2] = 32 * dice.between(2, 4);
+    rhs.back() *= 2;
+    params = {{"lhs", format_shape(lhs)},
+              {"rhs", format_shape(rhs)},
+              {"weight_type", dice.pick({"s8", "u8", "s4", "u4"})}};
+    const std::string spread = dice.pick({"common", "channel", "group32"});
+    params.emplace_back("weight_scale", spread);
+    if (dice.coin())
+      params.insert(params.end(),
+                    {{"weight_zero_point", spread}, {"weight_zero_point_type", "u8"}});
+    maybe_set(dice, params, "weight_scale_type", 4, {"bf16"});
+  } else {
+    maybe_set(dice, params, "math_mode", 4, {"bf16", "any"});
+    maybe_set(dice, params, "precision", 8, {"bf16"});
+    if (op != "matmul") maybe_set(dice, params, "gradients", 3, {"data", "weights"});
+  }
+  maybe_set(dice, params, "post_ops", 2,
+            {"relu", "sum", "sum/0.5+relu/0.25", "gelu_erf", "silu+mul", "add/axes1+tanh",
+             "clip/-1/2+max/common", "linear/2/1+div/axes0+sub"});
+  if (op == "matmul") maybe_set(dice, params, "add_bias", 2, {"axes-1", "full"});
+  if (op.ends_with("onvolution"))
+    maybe_set(dice, params, "pad_after", 3,
+              {dice.extents(Params(params).shape("kernel").size(), 0, 3)});
+  maybe_set(dice, params, "memory_format", 1, {"plain", "channels_last", "library", "library"});
+  maybe_set(dice, params, "data_layout", 6, {"axb", "aBx8b", "strides256x1"});
+  maybe_set(dice, params, "weight_layout", 6, {"any", "xba"});
+  maybe_set(dice, params, "output_layout", 8, {"any", "axb", "strides512x1"});
+}
+
+void add_attributes(Dice& dice, const std::string& op, NamedTexts& params) {
+  if (op == "reorder") return add_reorder_attributes(dice, params);
+  if (find_attribute("post_ops", find_operator(op)) != nullptr)
+    return add_weighted_attributes(dice, op, params);
+  if (op == "Activation") maybe_set(dice, params, "from_output", 3, {"true"});
+  if (op == "BatchNorm") maybe_set(dice, params, "affine", 2, {"scale", "shift", "none"});
+  if (op.ends_with("Norm")) maybe_set(dice, params, "gradients", 3, {"data"});
+  if (op != "LayerNorm" && op != "RMSNorm")
+    maybe_set(dice, params, "data_layout", 2, {"axb", "aBx8b"});
+}
+
+NamedTexts draw_params(const std::string& op, Dice& dice) {
   // An operator without an entry here fails every test that uses random cases.
   const std::map<std::string, NamedTexts (*)(Dice&)> makers = {
       {"BatchNorm", batch_norm},
@@ -235,7 +333,35 @@ std::vector<Case> random_cases_of(const std::string& op, int count, std::int64_t
       {"sum", sum},
       {"gram", gram},
       {"dot_sum", dot_sum},
-      {"sgd_update", sgd_update}};
+      {"sgd_update", sgd_update},
+      {"Deconvolution", deconvolution},
+      {"Activation", activation},
+      {"LayerNorm", layer_norm},
+      {"RMSNorm", layer_norm},
+      {"GroupNorm", group_norm},
+      {"Attention", attention},
+      {"reorder", unary}};
+  return makers.at(op)(dice);
+}
+
+NamedTexts any_axes(Dice& dice) {
+  return {{"precision", dice.pick({"f32", "f64", "bf16", "f16"})},
+          {"memory_format", dice.pick({"plain", "channels_last", "library"})},
+          {"mode", dice.pick({"training", "training", "inference"})},
+          {"init", dice.pick({"normal", "normal", "normal", "uniform", "subnormal"})}};
+}
+
+}  // namespace
+
+Case case_of(const std::string& text) {
+  const CaseRequest request = parse_case(text);
+  const Operator* op = find_operator(request.op);
+  if (op == nullptr) throw InputError("no operator " + request.op);
+  return resolve_case(*op, request.params);
+}
+
+std::vector<Case> random_cases_of(const std::string& op, int count, std::int64_t largest_extent,
+                                  std::uint64_t seed, bool with_axes) {
   const std::string key = op + " " + std::to_string(seed);
   std::seed_seq sequence(key.begin(), key.end());
   Dice dice{std::mt19937_64(sequence), largest_extent};
@@ -243,7 +369,7 @@ std::vector<Case> random_cases_of(const std::string& op, int count, std::int64_t
   std::set<std::string> texts;
   while (std::ssize(cases) < count) {
     try {
-      NamedTexts params = makers.at(op)(dice);
+      NamedTexts params = draw_params(op, dice);
       for (const auto& axis : with_axes ? any_axes(dice) : NamedTexts()) params.push_back(axis);
       Case candidate = resolve_case(*find_operator(op), params);
       if (bytes_moved(candidate.passes.front()) <= kMostBytes &&
@@ -262,6 +388,30 @@ std::vector<Case> random_cases(int count, std::int64_t largest_extent, std::uint
   for (const Operator& op : registered_operators()) {
     for (Case& each : random_cases_of(op.name, count, largest_extent, seed, with_axes))
       cases.push_back(std::move(each));
+  }
+  return cases;
+}
+
+std::vector<Case> random_attribute_cases(int count, std::uint64_t seed, bool has_unit_extents) {
+  const std::vector<std::string> operators = {
+      "matmul",         "matmul",        "matmul",    "Convolution", "Convolution",
+      "FullyConnected", "Deconvolution", "reorder",   "reorder",     "Activation",
+      "LayerNorm",      "RMSNorm",       "GroupNorm", "BatchNorm",   "Pooling"};
+  Dice dice{std::mt19937_64(seed), 19, has_unit_extents};
+  std::vector<Case> cases;
+  std::set<std::string> texts;
+  while (std::ssize(cases) < count) {
+    const std::string& op = operators[cases.size() % operators.size()];
+    try {
+      NamedTexts params = draw_params(op, dice);
+      add_attributes(dice, op, params);
+      Case candidate = resolve_case(*find_operator(op), params);
+      if (bytes_moved(candidate.passes.front()) <= kMostBytes &&
+          texts.insert(candidate.text).second)
+        cases.push_back(std::move(candidate));
+    } catch (const InputError&) {
+      continue;
+    }
   }
   return cases;
 }

@@ -22,6 +22,10 @@ std::vector<Case> random_cases_of(const std::string& op, int count, std::int64_t
 std::vector<Case> random_cases(int count, std::int64_t largest_extent, std::uint64_t seed,
                                bool with_axes = false);
 
+// Gives cases of the operators that have attributes, with some of those set.
+std::vector<Case> random_attribute_cases(int count, std::uint64_t seed,
+                                         bool has_unit_extents = true);
+
 // Writes the cases as a suite file.
 std::string suite_text(const std::vector<Case>& cases);
 

@@ -11,6 +11,21 @@
 
 namespace opdiff {
 
+bool explains(const LibraryFault& fault, const RowResult& row) {
+  const SideResult& side = row.sides[kBase];
+  if (side.status == Status::unsupported || !case_matches(fault.cases, row.case_text)) return false;
+  if (fault.data_rank > 0)
+    return case_of(row.case_text).params.shape("data").size() == fault.data_rank;
+  return side.status == Status::wrong && side.error && *side.error <= fault.largest_error &&
+         side.reason.starts_with(fault.reason_start);
+}
+
+const std::vector<LibraryFault>& onednn_faults() {
+  static const std::vector<LibraryFault> faults = {{"RMSNorm:*", 10, "grad_data"},
+                                                   {"GroupNorm:*", 0, "", 2}};
+  return faults;
+}
+
 bool can_have_release(const std::string& name, const std::string& version) {
   if (is_installed(name, version)) return true;
   const char* listed = std::getenv("OPDIFF_TEST_INSTALL");
@@ -48,9 +63,7 @@ class Excuses {
         used_.insert(&refusal);
     }
     for (const LibraryFault& fault : faults_) {
-      if (side.status == Status::wrong && case_matches(fault.cases, row.case_text) && side.error &&
-          *side.error <= fault.largest_error && side.reason.starts_with(fault.reason_start))
-        used_.insert(&fault);
+      if (explains(fault, row)) used_.insert(&fault);
     }
     return used_.size() > before;
   }
@@ -95,7 +108,7 @@ void check_random_cases(const Words& build_and_options, const std::string& backe
   for (const RowResult& row : comparison.rows) {
     const SideResult& side = row.sides[kBase];
     INFO((row.case_text + " " + name_of(row.pass) + ": " + side.reason));
-    if (!support.has(row.op) ||
+    if (!support.has(row.op) || std::ranges::count(known.missing_operators, row.op) > 0 ||
         (row.pass == Pass::backward && support.is(row.op, "forward only"))) {
       CHECK(side.status == Status::unsupported);
       CHECK_CONTAINS(side.reason, " has no ");
@@ -107,6 +120,7 @@ void check_random_cases(const Words& build_and_options, const std::string& backe
     if (side.status != Status::ok) {
       CHECK(excuses.cover(row));
       if (is_plain && side.status == Status::unsupported) CHECK_FALSE(support.text(row.op).empty());
+      if (side.status == Status::wrong) have_run.insert(op_and_pass);
       continue;
     }
     CHECK_FALSE(side.kernel.empty());

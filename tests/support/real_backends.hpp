@@ -3,6 +3,7 @@
 // These functions test a backend on a real library: they find a release of it, and hold it to the
 // reference on seeded random cases.
 
+#include "harness/model/comparison.hpp"
 #include "tests/support/scratch.hpp"
 
 namespace opdiff {
@@ -24,7 +25,13 @@ struct LibraryFault {
   std::string cases;
   double largest_error;
   std::string reason_start = {};  // keeps a fault on hard values from excusing one on usual values
+  std::size_t data_rank = 0;      // if it is not 0, the fault is one of memory, at this rank alone
 };
+
+bool explains(const LibraryFault& fault, const RowResult& row);
+
+// These are faults of oneDNN 3.12 and 3.13, which docs/findings.md describes.
+const std::vector<LibraryFault>& onednn_faults();
 
 // Every refusal and fault listed here must occur, so that none outlives its cause.
 struct KnownBehaviour {
@@ -34,6 +41,7 @@ struct KnownBehaviour {
   std::vector<Refusal> refusals = {};
   std::vector<LibraryFault> faults = {};
   Words more_cases = {};
+  Words missing_operators = {};  // which the backend has only in later releases
 };
 
 // Holds a build to the reference, and to its backend's entry in support.yaml.

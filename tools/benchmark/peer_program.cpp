@@ -10,10 +10,10 @@
 #include <algorithm>
 #include <cstdlib>
 #include <iostream>
-#include <random>
 
 #include "operators/backends/onednn/onednn_backend.hpp"
 #include "operators/core/case.hpp"
+#include "operators/core/fill.hpp"
 #include "operators/registry/registry.hpp"
 #include "operators/sdk/timing_loop.hpp"
 
@@ -49,10 +49,7 @@ class Workload {
     for (const TensorSpec& spec : specs) {
       void* data = std::aligned_alloc(kPageBytes, (size_bytes(spec) / kPageBytes + 1) * kPageBytes);
       buffers_.emplace_back(data, std::free);
-      std::minstd_rand random(buffers_.size());
-      std::uniform_real_distribution<float> values(-2, 2);
-      std::generate_n(static_cast<float*>(data), element_count(spec),
-                      [&] { return values(random); });
+      fill_elements(spec, buffers_.size(), 0, {static_cast<std::byte*>(data), size_bytes(spec)});
       tensors.push_back({spec, data});
     }
     return tensors;

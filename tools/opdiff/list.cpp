@@ -8,6 +8,7 @@
 #include "harness/store/schema.hpp"
 #include "harness/store/series_reader.hpp"
 #include "harness/suites/suite.hpp"
+#include "harness/system/log.hpp"
 #include "operators/core/enum_names.hpp"
 #include "operators/registry/registry.hpp"
 #include "reports/grid.hpp"
@@ -25,13 +26,15 @@ std::vector<std::string> names_of(Topic /*tag*/) {
 
 // "kernel" is required, "[stride]" may be left out, and "[pool_type=max|avg]" has its default
 // first.
-std::string params_text(const std::vector<ParamSpec>& specs) {
+std::string params_text(const std::vector<ParamSpec>& specs, bool are_attributes = false) {
   std::vector<std::string> words;
   for (const ParamSpec& spec : specs) {
+    if (spec.is_attribute != are_attributes) continue;
     std::string word = spec.name;
     if (!spec.choices.empty() || !spec.fallback.empty()) {
       word += "=" + (spec.choices.empty() ? spec.fallback : join(spec.choices, "|"));
     }
+    if (spec.kind == ParamKind::text) word += "|...";
     words.push_back(spec.presence == Presence::required ? word : "[" + word + "]");
   }
   return join(words, " ");
@@ -41,6 +44,8 @@ std::string list_operators() {
   std::string text;
   for (const Operator& op : registered_operators()) {
     text += paragraph("", op.name + ": " + op.summary) + paragraph("    ", params_text(op.params));
+    if (const std::string attributes = params_text(op.params, true); !attributes.empty())
+      text += paragraph("    ", "attributes: " + attributes);
   }
   return text + "\nEvery case also takes " + params_text(common_params()) +
          ".\nWhat is in brackets may be left out. Example: "
@@ -66,6 +71,7 @@ std::string list_cases(const Selection& selection) {
                           "\nFor a worker's own operators, run 'opdiff check worker:PATH'"};
   std::string text;
   for (const Case& each : select_cases(selection, none)) text += each.text + "\n";
+  for (const std::string& remark : suite_remarks(selection)) log_warning(remark);
   return text;
 }
 

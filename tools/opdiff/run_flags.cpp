@@ -5,6 +5,7 @@
 #include <set>
 
 #include "harness/builds/pip.hpp"
+#include "harness/importers/benchdnn_problem.hpp"
 #include "harness/suites/suite.hpp"
 #include "operators/core/enum_names.hpp"
 
@@ -48,7 +49,7 @@ std::vector<BuildSpec> builds_of(const Sides<MaybeText>& names, const BuildFlags
 TimingFlags with_suite_timing(TimingFlags flags, const Selection& selection) {
   std::set<std::pair<std::optional<Timing>, bool>> wishes;
   for (const std::string& name : selection.suites) {
-    const Suite suite = load_suite(name, selection.settings);
+    const Suite suite = load_suite(name, selection.settings, selection.driver);
     wishes.emplace(flags.mode ? std::nullopt : suite.timing, suite.cold || flags.cold);
   }
   if (wishes.size() > 1)
@@ -216,7 +217,9 @@ Flags SelectionFlags::filter_flags() {
 }
 
 Flags SelectionFlags::flags() {
-  return Flags{{"--suite", "NAME|FILE", &suites, "A built-in suite or a YAML file"},
+  return Flags{{"--suite", "NAME|FILE", &suites,
+                "A built-in suite, a YAML file or a benchdnn batch file"},
+               {"--driver", "NAME", &driver, "benchdnn's driver, for a batch file that names none"},
                {"--case", "CASE", &cases, "Such as dot:lhs=64x32,rhs=32x8"},
                {"--set", "NAME=V[,V]", &settings,
                 "Values for a suite's variable, or for an axis such as precision"}} +
@@ -228,6 +231,12 @@ Selection selection_of(const SelectionFlags& flags) {
   if (flags.pass) selection.pass = parse_name<Pass>(*flags.pass, "--pass");
   for (const std::string& text : flags.settings)
     selection.settings.push_back(naming_place("--set", [&] { return parse_setting(text); }));
+  if (flags.driver) {
+    const ParamSpec drivers{"--driver", ParamKind::choice, Presence::optional, "",
+                            benchdnn_drivers()};
+    selection.driver =
+        canonical_value(drivers, flags.driver->substr(flags.driver->starts_with("--") ? 2 : 0));
+  }
   return selection;
 }
 

@@ -28,6 +28,7 @@ int threads_of(const MaybeText& threads);
 struct SelectionFlags {
   Texts suites, cases, filters, settings;
   MaybeText pass;
+  MaybeText driver = {};
 
   Flags flags();
   Flags filter_flags();  // --filter and --pass alone

@@ -129,6 +129,11 @@ class BlasBackend : public KernelSet {
           return make(blas_.f64, call);
         case ElementType::bf16:
         case ElementType::f16:
+        case ElementType::s8:
+        case ElementType::u8:
+        case ElementType::s32:
+        case ElementType::s4:
+        case ElementType::u4:
           break;
       }
       throw Unsupported("CBLAS has only f32 and f64");

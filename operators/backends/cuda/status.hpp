@@ -60,8 +60,14 @@ inline NvidiaType nvidia_type(ElementType type) {
       return {CUDA_R_16BF, CUDNN_DATA_BFLOAT16, CUBLAS_COMPUTE_32F};
     case ElementType::f16:
       return {CUDA_R_16F, CUDNN_DATA_HALF, CUBLAS_COMPUTE_32F};
+    case ElementType::s8:
+    case ElementType::u8:
+    case ElementType::s32:
+    case ElementType::s4:
+    case ElementType::u4:
+      break;
   }
-  std::abort();
+  throw Unsupported("the cuda backend has no integer tensors");
 }
 
 // A handle is shared, so that the steps which use it keep it alive.

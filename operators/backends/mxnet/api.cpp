@@ -22,8 +22,14 @@ int type_flag(ElementType type) {
       return 2;
     case ElementType::bf16:
       return 12;
+    case ElementType::s8:
+    case ElementType::u8:
+    case ElementType::s32:
+    case ElementType::s4:
+    case ElementType::u4:
+      break;
   }
-  std::abort();
+  throw Unsupported("the mxnet backend has no integer tensors");
 }
 
 // An error of MXNet reads "[12:00:01] src/x.cc:10: Check failed: ...", then a stack trace.

@@ -197,6 +197,11 @@ class PreparedCall : public Prepared {
 }  // namespace
 
 std::unique_ptr<Prepared> prepare_call(const Api& api, const Call& call) {
+  // MXNet has operators of some of these names, but with other parameters and tensors.
+  for (const char* name : {"Activation", "Attention", "Deconvolution", "GroupNorm", "LayerNorm",
+                           "reorder", "RMSNorm"}) {
+    if (call.op == name) throw Unsupported("the mxnet backend has no " + call.op);
+  }
   if (call.type() == ElementType::bf16 && api.version() < kFirstWithBf16)
     throw Unsupported("before 1.7, MXNet has no bf16");
   if (call.inputs[0].spec.channels_last &&

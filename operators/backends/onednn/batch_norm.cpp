@@ -45,7 +45,8 @@ void build_batch_norm(Chain& chain, const Call& call) {
   const auto eps = static_cast<float>(call.params.real("eps"));
   const bool global = call.params.flag("use_global_stats");
   const bool fix_gamma = call.params.flag("fix_gamma");
-  auto flags = dnnl::normalization_flags::use_scale | dnnl::normalization_flags::use_shift;
+  const std::string affine = call.params.has("affine") ? call.params.text("affine") : "both";
+  auto flags = affine_flags(affine);
   if (global) flags |= dnnl::normalization_flags::use_global_stats;
   const auto forward = describe<dnnl::batch_normalization_forward>(chain.propagation(), data,
 #if DNNL_VERSION_MAJOR >= 3
@@ -59,11 +60,11 @@ void build_batch_norm(Chain& chain, const Call& call) {
   if (fix_gamma) std::fill_n(static_cast<float*>(scale.get_data_handle()), channel_count, 1.0F);
   const dnnl::memory mean = global ? view(call.inputs[3]) : chain.buffer(channels);
   const dnnl::memory variance = global ? view(call.inputs[4]) : chain.buffer(channels);
-  const Arguments shared = {{DNNL_ARG_SRC, chain.input(view(call.inputs[0], given), data)},
-                            {DNNL_ARG_SCALE, scale},
-                            {DNNL_ARG_SHIFT, view(call.inputs[2])},
-                            {DNNL_ARG_MEAN, mean},
-                            {DNNL_ARG_VARIANCE, variance}};
+  Arguments shared = {{DNNL_ARG_SRC, chain.input(view(call.inputs[0], given), data)},
+                      {DNNL_ARG_MEAN, mean},
+                      {DNNL_ARG_VARIANCE, variance}};
+  if (has_scale(affine)) shared[DNNL_ARG_SCALE] = scale;
+  if (has_shift(affine)) shared[DNNL_ARG_SHIFT] = view(call.inputs[2]);
 
   // Backward needs only the statistics, so its own first output can take the forward result.
   Arguments arguments = shared;
@@ -81,18 +82,22 @@ void build_batch_norm(Chain& chain, const Call& call) {
   if (DNNL_VERSION_MAJOR >= 3) arguments.erase(DNNL_ARG_SHIFT);
   arguments[DNNL_ARG_DIFF_DST] = chain.input(view(call.inputs.back(), given), data);
   arguments[DNNL_ARG_DIFF_SRC] = result;
-  arguments[DNNL_ARG_DIFF_SCALE] = view(call.outputs[1]);
-  arguments[DNNL_ARG_DIFF_SHIFT] = view(call.outputs[2]);
-  chain.add(describe_backward<dnnl::batch_normalization_backward>(forward,
-                                                                  dnnl::prop_kind::backward, data,
+  const bool has_all = call.outputs.size() > 1;
+  if (has_all && has_scale(affine)) arguments[DNNL_ARG_DIFF_SCALE] = view(call.outputs[1]);
+  if (has_all && has_shift(affine)) arguments[DNNL_ARG_DIFF_SHIFT] = view(call.outputs[2]);
+  add_normalisation_gradient(
+      chain,
+      describe_backward<dnnl::batch_normalization_backward>(
+          forward, has_all ? dnnl::prop_kind::backward : dnnl::prop_kind::backward_data, data,
 #if DNNL_VERSION_MAJOR >= 3
-                                                                  data,
+          data,
 #endif
-                                                                  data, eps, flags),
-            arguments);
-  if (fix_gamma) {
-    chain.add_host_step([grad_gamma = call.outputs[1].floats(), channel_count] {
-      std::fill_n(grad_gamma, channel_count, 0.0F);
+          data, eps, flags),
+      affine, arguments);
+  for (const auto& [index, is_zero] : {std::pair{1, fix_gamma}, {2, !has_shift(affine)}}) {
+    if (!has_all || !is_zero) continue;
+    chain.add_host_step([gradient = call.outputs[index].floats(), channel_count] {
+      std::fill_n(gradient, channel_count, 0.0F);
     });
   }
 }

@@ -1,3 +1,4 @@
+#include "operators/backends/onednn/attributes.hpp"
 #include "operators/backends/onednn/primitives.hpp"
 #include "operators/core/broadcast.hpp"
 
@@ -35,9 +36,24 @@ void build_products(Chain& chain, const Call& call) {
     const auto c = matrices(output, full, product.m, product.n, dense);
     const auto result = view(output, matrices(output, batches.result, product.m, product.n, dense));
     const dnnl::memory terms = full == batches.result ? result : chain.buffer(c);
-    Shape b_extents = batches.b;
-    b_extents.insert(b_extents.end(), {product.k, product.n});
-    const auto matmul = describe<dnnl::matmul>(a, chain.any_or(rhs, b_extents, b), c);
+    const auto extents = [](Shape shape, std::int64_t rows, std::int64_t columns) {
+      shape.insert(shape.end(), {rows, columns});
+      return shape;
+    };
+    const Shape b_extents = extents(batches.b, product.k, product.n);
+    WeightedTensors tensors{{extents(batches.a, product.m, product.k), a, a},
+                            {b_extents, b, chain.any_or(rhs, b_extents, b)},
+                            {extents(full, product.m, product.n), c, c},
+                            1 << (b_extents.size() - 1)};
+    take_named_layouts(chain, call, tensors);
+    Attributes made = attributes_of(chain, call, tensors);
+    const Tensor* bias = call.params.has("add_bias") ? &call.inputs[2] : nullptr;
+    if (bias != nullptr) made.arguments[DNNL_ARG_BIAS] = view(*bias);
+    const auto matmul = describe_with<dnnl::matmul>(
+        made.attributes, tensors.data.wanted, tensors.weight.wanted,
+        bias != nullptr ? stored(*bias) : dnnl::memory::desc(), tensors.output.wanted);
+    if (call.pass == Pass::forward)
+      return add_weighted_forward(chain, call, tensors, matmul, made.arguments);
     chain.add(matmul, {{DNNL_ARG_SRC, view(lhs, a)},
                        {DNNL_ARG_WEIGHTS, chain.input(view(rhs, b), matmul.weights_desc())},
                        {DNNL_ARG_DST, terms}});

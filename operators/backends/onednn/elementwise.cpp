@@ -1,30 +1,61 @@
-// The elementwise operators, with and without broadcasting, and sum.
+// The elementwise operators, with and without broadcasting, and sum and reorder.
 
 #include <utility>
 
+#include "operators/backends/onednn/attributes.hpp"
 #include "operators/backends/onednn/primitives.hpp"
 #include "operators/core/reduction.hpp"
 
 namespace opdiff::onednn {
 namespace {
 
-void build_relu(Chain& chain, const Call& call) {
-  const auto data = stored(call.inputs[0]);
-  const auto relu = dnnl::algorithm::eltwise_relu;
-  const auto forward = describe_eltwise(chain.propagation(), relu, data, 0, 0);
+void add_activation(Chain& chain, const Call& call, const Activation& activation,
+                    const dnnl::memory::desc& data) {
+  const bool takes_output = call.params.has("from_output");
+  const dnnl::algorithm algorithm = algorithm_of(activation, takes_output);
+  const auto forward =
+      describe_eltwise(chain.propagation(), algorithm, data, activation.alpha, activation.beta);
+  const dnnl::memory input = chain.input(view(call.inputs[0]), data);
+  const dnnl::memory result = chain.output(view(call.outputs[0]), data);
   if (call.pass == Pass::forward)
-    return chain.add(forward,
-                     {{DNNL_ARG_SRC, view(call.inputs[0])}, {DNNL_ARG_DST, view(call.outputs[0])}});
+    return chain.add(forward, {{DNNL_ARG_SRC, input}, {DNNL_ARG_DST, result}});
+  const dnnl::memory kept = takes_output ? chain.buffer(data) : input;
+  if (takes_output) {
+    chain.add(forward, {{DNNL_ARG_SRC, input}, {DNNL_ARG_DST, kept}});
+    chain.run_as_preparation();
+  }
+  chain.add(describe_backward<dnnl::eltwise_backward>(forward, algorithm, data, data,
 #if DNNL_VERSION_MAJOR >= 3
-  const auto backward =
-      describe_backward<dnnl::eltwise_backward>(forward, relu, data, data, data, 0.0F, 0.0F);
-#else
-  const auto backward =
-      describe_backward<dnnl::eltwise_backward>(forward, relu, data, data, 0.0F, 0.0F);
+                                                      data,
 #endif
-  chain.add(backward, {{DNNL_ARG_SRC, view(call.inputs[0])},
-                       {DNNL_ARG_DIFF_DST, view(call.inputs[1])},
-                       {DNNL_ARG_DIFF_SRC, view(call.outputs[0])}});
+                                                      static_cast<float>(activation.alpha),
+                                                      static_cast<float>(activation.beta)),
+            {{takes_output ? DNNL_ARG_DST : DNNL_ARG_SRC, kept},
+             {DNNL_ARG_DIFF_DST, chain.input(view(call.inputs[1]), data)},
+             {DNNL_ARG_DIFF_SRC, result}});
+}
+
+void build_relu(Chain& chain, const Call& call) {
+  add_activation(chain, call, make_activation("relu", {}, {}), stored(call.inputs[0]));
+}
+
+void build_activation(Chain& chain, const Call& call) {
+  add_activation(chain, call, activation_of(call.params), activation_layout(chain, call.inputs[0]));
+}
+
+void build_reorder(Chain& chain, const Call& call) {
+  const auto laid_out = [&](const Tensor& tensor, const char* attribute) {
+    const Shape& shape = tensor.spec.shape;
+    return chain.laid_out(
+        tensor, shape,
+        parse_layout(call.params.has(attribute) ? call.params.text(attribute) : "abx", shape));
+  };
+  Attributes made = reorder_attributes(call);
+  const dnnl::memory& source = made.arguments[DNNL_ARG_FROM] =
+      laid_out(call.inputs[0], "data_layout");
+  const dnnl::memory& target = made.arguments[DNNL_ARG_TO] =
+      laid_out(call.outputs[0], "output_layout");
+  chain.add(dnnl::reorder::primitive_desc(source, target, made.attributes), made.arguments);
 }
 
 void add_gradient_copies(Chain& chain, const Call& call) {
@@ -102,6 +133,8 @@ void build_sum(Chain& chain, const Call& call) {
 
 const Implementation kSum("sum", build_sum);
 const Implementation kBroadcastMul("broadcast_mul", build_broadcast_mul);
+const Implementation kActivation("Activation", build_activation);
+const Implementation kReorder("reorder", build_reorder);
 const Implementation kRelu("relu", build_relu);
 const Implementation kElemwiseAdd("elemwise_add", build_elemwise_add);
 const Implementation kAddN("add_n", build_add_n);

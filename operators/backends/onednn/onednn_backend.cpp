@@ -59,7 +59,8 @@ BuildIdentity OnednnBackend::identify() {
 
 std::unique_ptr<Prepared> OnednnBackend::prepare(const Call& call) {
   if (call.device != "cpu") throw Unsupported("onednn runs on cpu, not on " + call.device);
-  for (const Tensor& tensor : call.tensors()) stored(tensor);  // refuses a type that oneDNN lacks
+  for (const Tensor& tensor : call.tensors())
+    data_type(tensor.spec.type);  // refuses a type that oneDNN lacks
   auto chain = std::make_unique<Chain>(call);
   try {
     find_implementation(call.op)(*chain, call);

@@ -13,6 +13,7 @@ class OnednnBackend : public Backend {
   BuildIdentity identify() override;
   std::unique_ptr<Prepared> prepare(const Call& call) override;
   bool takes_any_tensors() const override { return true; }
+  std::vector<std::string> attributes() const override { return {"*"}; }
   void wake_threads() override;
 };
 

@@ -82,7 +82,9 @@ void build_pooling(Chain& chain, const Call& call) {
   const Shape no_dilation(plan.kernel.size(), 0);
 #endif
   const auto forward = describe<dnnl::pooling_forward>(
-      chain.propagation(), plan.algorithm, data, chain.any_or(result, plan.output, stored(result)),
+      chain.propagation(), plan.algorithm, data,
+      call.params.has("data_layout") ? any(result, plan.output)
+                                     : chain.any_or(result, plan.output, stored(result)),
       plan.stride, plan.kernel,
 #if DNNL_VERSION_MAJOR >= 3
       no_dilation,

@@ -18,6 +18,17 @@ typename Primitive::primitive_desc describe(const Operation&... operation) {
 #endif
 }
 
+template <typename Primitive, typename... Operation>
+typename Primitive::primitive_desc describe_with(const dnnl::primitive_attr& attributes,
+                                                 const Operation&... operation) {
+#if DNNL_VERSION_MAJOR >= 3
+  return typename Primitive::primitive_desc(cpu_engine(), operation..., attributes);
+#else
+  return typename Primitive::primitive_desc(typename Primitive::desc(operation...), attributes,
+                                            cpu_engine());
+#endif
+}
+
 template <typename Primitive, typename Forward, typename... Operation>
 typename Primitive::primitive_desc describe_backward(const Forward& forward,
                                                      const Operation&... operation) {
@@ -29,11 +40,12 @@ typename Primitive::primitive_desc describe_backward(const Forward& forward,
 #endif
 }
 
-// Pooling and BatchNorm take their data as it comes. The library's choice for them is the layout
-// that a convolution would leave it in.
+// Pooling, the activations and the normalisations take their data as it comes. The library's choice
+// for them is the layout that a convolution would leave it in.
 inline dnnl::memory::desc activation_layout(const Chain& chain, const Tensor& data) {
-  if (!chain.lets_library_choose()) return stored(data);
   const Shape& shape = data.spec.shape;
+  if (!chain.lets_library_choose() || shape.size() < 3 || shape.size() > 5)
+    return chain.named_or("data_layout", data, shape, stored(data));
   Shape weight(shape.size(), 1);
   weight[0] = weight[1] = shape[1];
   const Shape ones(shape.size() - 2, 1);
@@ -42,6 +54,34 @@ inline dnnl::memory::desc activation_layout(const Chain& chain, const Tensor& da
              chain.propagation(), dnnl::algorithm::convolution_direct, any(data, shape),
              any(data, weight), any(data, shape), ones, zeros, zeros)
       .dst_desc();
+}
+
+// These read a normalisation's `affine`.
+inline bool has_scale(const std::string& affine) {
+  return affine == "both" || affine == "scale";
+}
+
+inline bool has_shift(const std::string& affine) {
+  return affine == "both" || affine == "shift";
+}
+
+inline dnnl::normalization_flags affine_flags(const std::string& affine) {
+  using Flags = dnnl::normalization_flags;
+  return (has_scale(affine) ? Flags::use_scale : Flags::none) |
+         (has_shift(affine) ? Flags::use_shift : Flags::none);
+}
+
+// Adds a normalisation's backward pass. Some releases write the gradients of the scale and the
+// shift even where only that of the data is asked for, so those get buffers.
+inline void add_normalisation_gradient(Chain& chain, const dnnl::primitive_desc_base& primitive,
+                                       const std::string& affine, Arguments arguments) {
+  for (const auto& [argument, is_used] : {std::pair{DNNL_ARG_DIFF_SCALE, has_scale(affine)},
+                                          {DNNL_ARG_DIFF_SHIFT, has_shift(affine)}}) {
+    const auto description = primitive.query_md(dnnl::query::exec_arg_md, argument);
+    if (is_used && !arguments.contains(argument) && description.get_size() > 0)
+      arguments[argument] = chain.buffer(description);
+  }
+  chain.add(primitive, arguments);
 }
 
 inline dnnl::eltwise_forward::primitive_desc describe_eltwise(dnnl::prop_kind kind,

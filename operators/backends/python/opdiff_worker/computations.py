@@ -23,6 +23,7 @@ class Computation:
     zero_gradients: tuple[int, ...] = ()
     # Of the gradient that the framework gives in its own order of a weight's axes.
     arranged_gradient: int | None = None
+    restore: Callable[[Array], Array] | None = None
     stretches_gradient: bool = False
     # Whether the framework wants axis 1 moved to the end, in the data and in what is like it.
     moves_channels: bool = False

@@ -47,6 +47,13 @@ class Framework(ABC):
     # Whether memory_format=library means channels-last, and not plain.
     prefers_channels_last = False
 
+    # The attributes of cases that it looks at, each as OPERATOR.NAME.
+    attributes: tuple[str, ...] = ()
+
+    def own_computation(self, _op: str) -> Callable[..., Any] | None:
+        """For an operator that only this framework has, or that it computes in its own way."""
+        return None
+
     def __init__(self, gpu: int | None) -> None:
         self.gpu = gpu
 

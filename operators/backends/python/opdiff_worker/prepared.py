@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .computations import COMPUTATIONS
+from .computations import COMPUTATIONS, Computation
 from .framework import Framework, Tensor
 from .messages import UnsupportedError
 from .protocol import Array, Call, in_type_of
@@ -15,12 +15,13 @@ class Prepared:
     """A framework allocates its results in each call, so that is part of the time."""
 
     def __init__(self, framework: Framework, call: Call) -> None:
-        if call.op not in COMPUTATIONS:
-            raise UnsupportedError(f"the Python worker has no {call.op}")
+        make = framework.own_computation(call.op) or COMPUTATIONS.get(call.op)
+        if make is None:
+            raise UnsupportedError(f"this framework's worker has no {call.op}")
         self.framework = framework
         self.call = call
         framework.allow_tf32(call.params.get("precision") == "tf32")
-        self.computation = COMPUTATIONS[call.op](framework, call)
+        self.computation: Computation = make(framework, call)
         gradient_count = len(call.outputs) if call.is_backward else 0
         data, *others = self.computation.arguments
         arguments = [
@@ -51,7 +52,7 @@ class Prepared:
             is_zero = self.call.is_backward and index in self.computation.zero_gradients
             values = np.zeros_like(output) if is_zero else self.framework.to_array(result)
             if self.call.is_backward and index == self.computation.arranged_gradient:
-                values = self.framework.restore_weight(values)
+                values = (self.computation.restore or self.framework.restore_weight)(values)
             is_moved = index == 0 and self.computation.moves_channels
             target = np.moveaxis(output, 1, -1) if is_moved else output
             target[...] = in_type_of(output, values).reshape(target.shape)

@@ -17,6 +17,7 @@ Shape = tuple[int, ...]
 # NumPy has no bf16, so its bits are held as whole numbers.
 BF16 = np.dtype("<u2")
 TYPES = {"f32": "<f4", "f64": "<f8", "bf16": BF16.str, "f16": "<f2"}
+TYPES |= {"s8": "|i1", "u8": "|u1", "s32": "<i4"}
 
 LIBC = ctypes.CDLL(None, use_errno=True)
 LIBC.mmap.restype = ctypes.c_void_p

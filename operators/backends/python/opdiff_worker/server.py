@@ -108,6 +108,7 @@ class Server:
             ("threads", framework.threads),
             ("copies", int(framework.gpu is not None)),
             ("sliceable", int(framework.gpu is None)),
+            *(("attribute", name) for name in framework.attributes),
             *(("detail", f"{name}={value}") for name, value in details.items()),
             *(("file", file) for file in loaded_files()),
         ]

@@ -10,6 +10,7 @@ from torch.nn import functional
 from .clock import pin_helper_threads
 from .framework import Framework, Function, Pool, Tensor, missing_gpu
 from .protocol import BF16, Array, Shape
+from .torch_computations import ATTRIBUTES, TORCH_COMPUTATIONS
 
 # The first backward pass imports this, which takes a quarter as long as torch itself.
 with contextlib.suppress(ImportError):
@@ -27,6 +28,10 @@ def pin_openmp_threads() -> None:
 
 class Adapter(Framework):
     has_strides = True
+    attributes = ATTRIBUTES
+
+    def own_computation(self, op: str) -> Function | None:
+        return TORCH_COMPUTATIONS.get(op)
 
     def __init__(self, gpu: int | None) -> None:
         super().__init__(gpu)
