@@ -62,10 +62,12 @@ WorstElement worst_element(const TensorSpec& tensor, const Expected& expected,
   };
   // An integer's error is what rounding to the nearest does not explain.
   const double rounding = is_integer(tensor.type) ? 0.5 : 0;
-  const double least_size = std::max(expected.scale, limits.least_normal);
+  const Values& shares = expected.scale_shares;
   double worst = 0;
   std::size_t at = 0;
   for (std::size_t i = 0; i < actual.size(); ++i) {
+    const double share = shares.empty() ? 1 : shares[i / (actual.size() / shares.size())];
+    const double least_size = std::max(expected.scale * share, limits.least_normal);
     const double size = std::max(
         std::abs(rounding > 0 ? in_range(expected.values[i]) : expected.values[i]), least_size);
     const double difference =

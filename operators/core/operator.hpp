@@ -58,6 +58,9 @@ using Values = std::vector<double>;
 struct Expected {
   Values values;
   double scale = 0;
+  // Where the values are stretches of equal length whose terms differ in size, this has each one's
+  // share of the scale.
+  Values scale_shares = {};
 };
 
 double root_mean_square(const Values& values);

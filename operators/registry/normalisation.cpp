@@ -68,7 +68,9 @@ struct Normalised {
   Values values;
   Values inverse_deviations;  // of each span
   // A span of few elements can have a tiny variance, which magnifies every rounding in it.
-  double magnification = 1;
+  Values magnifications = {};
+
+  double magnification() const { return std::ranges::max(magnifications); }
 };
 
 Normalised normalise(const Spans& spans, const Values& x, double eps) {
@@ -86,7 +88,7 @@ Normalised normalise(const Spans& spans, const Values& x, double eps) {
     }
     const double factor = result.inverse_deviations.emplace_back(1 / std::sqrt(variance + eps));
     for (double& value : span) value = (value - mean) * factor;
-    result.magnification = std::max(result.magnification, std::sqrt(squares) * factor);
+    result.magnifications.push_back(std::max(1.0, std::sqrt(squares) * factor));
   }
   return result;
 }
@@ -104,7 +106,7 @@ std::vector<Expected> forward(Norm norm, const Params& params, const std::vector
     if (spans.has_scale) y.values[i] *= inputs[1][spans.channel_of(i)];
     if (spans.has_shift) y.values[i] += inputs.back()[spans.channel_of(i)];
   }
-  return {{std::move(y.values), y.magnification * largest_gain(spans, inputs)}};
+  return {{std::move(y.values), y.magnification() * largest_gain(spans, inputs)}};
 }
 
 std::vector<Expected> backward(Norm norm, const Params& params, const std::vector<Values>& inputs) {
@@ -112,7 +114,7 @@ std::vector<Expected> backward(Norm norm, const Params& params, const std::vecto
   const Normalised x = normalise(spans, inputs[0], params.real("eps"));
   const Values& dy = inputs.back();
   Values dx = dy;
-  double term_size = 0;
+  Values term_sizes;
   Values dgamma(spans.channels.length);
   Values dbeta(spans.channels.length);
   for (std::int64_t first = 0; first < std::ssize(dy); first += spans.length) {
@@ -128,17 +130,18 @@ std::vector<Expected> backward(Norm norm, const Params& params, const std::vecto
       mean += spans.is_centred ? dx[i] / static_cast<double>(spans.length) : 0;
       projection += dx[i] * x.values[i] / static_cast<double>(spans.length);
     }
-    term_size =
-        std::max(term_size, std::sqrt(squares) * x.inverse_deviations[first / spans.length]);
+    const std::size_t span = term_sizes.size();
+    term_sizes.push_back(std::sqrt(squares) * x.inverse_deviations[span] * x.magnifications[span]);
     for (std::int64_t i = first; i < first + spans.length; ++i)
-      dx[i] =
-          (dx[i] - mean - x.values[i] * projection) * x.inverse_deviations[first / spans.length];
+      dx[i] = (dx[i] - mean - x.values[i] * projection) * x.inverse_deviations[span];
   }
+  const double term_size = std::ranges::max(term_sizes);
+  for (double& each : term_sizes) each = term_size > 0 ? each / term_size : 1;
   const double size = root_mean_square(dy);
   const double sum_size =
       size * std::sqrt(static_cast<double>(dy.size()) / static_cast<double>(dgamma.size()));
-  std::vector<Expected> gradients = {{std::move(dx), term_size * x.magnification}};
-  if (spans.has_scale) gradients.push_back({dgamma, sum_size * x.magnification});
+  std::vector<Expected> gradients = {{std::move(dx), term_size, term_sizes}};
+  if (spans.has_scale) gradients.push_back({dgamma, sum_size * x.magnification()});
   if (spans.has_shift) gradients.push_back({dbeta, sum_size});
   return gradients;
 }

@@ -32,7 +32,10 @@ std::set<std::string> attributes_that_run(const std::string& build,
 
 TEST_CASE("oneDNN 3.13.4 agrees with the reference on random cases with attributes") {
   if (!can_have_release("onednn", "3.13.4")) return;
-  const std::set<std::string> have_run = attributes_that_run("onednn@3.13.4", onednn_faults());
+  std::vector<LibraryFault> faults = onednn_faults();
+  // With AVX-512, the last column misses its scale. docs/findings.md has this one too.
+  faults.push_back({"Deconvolution:*stride=*num_group=*pad_after=*output_scale=*", 20, "output["});
+  const std::set<std::string> have_run = attributes_that_run("onednn@3.13.4", faults);
   for (const char* wanted :
        {"data_type=u8", "data_type=s8", "weight_type=u4", "weight_type=s4", "output_type=s32",
         "weight_scale=group32", "weight_zero_point=channel", "data_zero_point=common",
@@ -43,7 +46,9 @@ TEST_CASE("oneDNN 3.13.4 agrees with the reference on random cases with attribut
 
 TEST_CASE("oneDNN 2.3 runs the attributes that it has, and refuses the others") {
   if (!can_have_release("onednn", "2.3")) return;
-  const std::set<std::string> have_run = attributes_that_run("onednn@2.3");
+  // With AVX-512, this release crashes on a whole operand for a batch of 1 in bf16.
+  const std::set<std::string> have_run = attributes_that_run(
+      "onednn@2.3", {{"FullyConnected:data=1x*post_ops=*precision=bf16*", 0, "", 2}});
   for (const char* wanted : {"data_type=u8", "post_ops=sum", "output_layout=Ab3a"})
     CHECK_MESSAGE(have_run.contains(wanted), wanted);
   CHECK_FALSE(have_run.contains("data_scale=common"));

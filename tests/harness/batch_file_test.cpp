@@ -147,7 +147,7 @@ TEST_CASE("every problem of oneDNN's own performance tests becomes a case") {
   const Path folder = Path(OPDIFF_SOURCE_DIR) / "../shared/data/benchdnn";
   if (!path_exists(folder)) return report_skip("oneDNN's batch files are not at hand");
   for (const auto& [name, count] : {std::pair{"conv_nightly", 83},
-                                    {"eltwise_nightly", 24},
+                                    {"eltwise_nightly", 46},
                                     {"matmul_nightly", 44},
                                     {"reorder_nightly", 76}})
     CHECK(std::ssize(load_suite(folder / name).cases) == count);

@@ -168,7 +168,8 @@ TEST_CASE("in every precision an error of 1% is wrong, or of 6% in bf16") {
                                caught);
         }
       }
-      const std::string where = op.name + " in " + precision;
+      const std::string where = op.name + " in " + precision + " catches only " +
+                                join({caught.begin(), caught.end()}, ", ");
       CHECK_MESSAGE(caught == outputs, where);
     }
   }

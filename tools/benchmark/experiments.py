@@ -22,6 +22,18 @@ EQUAL_BUDGET = "4.5s"
 PEER_ROW_S = 0.45
 SLOWDOWN_CYCLE = [0, 0.05, 0.02, 0, 0.10, 0.05, 0, 0.04, 0.15, 0]
 EXTRA_ROWS_CASE = "FullyConnected:data=32x3x256x256,num_hidden=64,flatten=false"
+# They are an odd number, so that each meets both orders of the two tools.
+INFERENCE_CASES = [
+    "LayerNorm:data=256x768",
+    "RMSNorm:data=256x768",
+    "GroupNorm:data=4x64x28x28,num_groups=8",
+    "Activation:data=256x768,act_type=gelu_erf",
+    "Attention:query=1x8x128x64,mode=inference",
+    "Deconvolution:data=2x32x14x14,kernel=4x4,stride=2x2,num_filter=32,memory_format=channels_last",
+    "reorder:data=4x64x28x28,output_layout=acdb",
+    "matmul:lhs=128x512,rhs=512x512,data_type=u8,post_ops=relu,memory_format=library",
+    "matmul:lhs=16x512,rhs=512x512,weight_type=u4,weight_scale=group128,memory_format=library",
+]
 FAULTS = ["steady", "occasional", "two-mode", "sleeping", "drifting", "costly"]
 FAULTS += ["late-crash", "late-wrong"]
 
@@ -115,8 +127,15 @@ def under_load(bench: Bench, index: int) -> Json:
 
 
 def time_per_call(bench: Bench, index: int) -> Json:
+    return beside_google_benchmark(bench, bench.cases[index % len(bench.cases)], index)
+
+
+def time_per_inference_call(bench: Bench, index: int) -> Json:
+    return beside_google_benchmark(bench, INFERENCE_CASES[index % len(INFERENCE_CASES)], index)
+
+
+def beside_google_benchmark(bench: Bench, case: str, index: int) -> Json:
     """One short run of each tool on one case, back to back, in alternating order."""
-    case = bench.cases[index % len(bench.cases)]
 
     def ours() -> float:
         report = bench.compare(["--case", case, "--pass", "forward", "--budget", "200ms"])
@@ -167,6 +186,7 @@ EXPERIMENTS = {
     for experiment in [
         Experiment(worker_start, 100),
         Experiment(time_per_call, 270),
+        Experiment(time_per_inference_call, 20 * len(INFERENCE_CASES)),
         Experiment(five_percent, 40),
         Experiment(two_percent, 12),
         Experiment(one_percent, 3),

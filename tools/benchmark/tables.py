@@ -64,9 +64,9 @@ def call_time_pairs(records: list[Json]) -> list[tuple[str, float, float]]:
     ]
 
 
-def call_time_agreement(records: list[Json]) -> str:
+def call_time_agreement(records: list[Json], most: float = 0.03) -> str:
     pairs = call_time_pairs(records)
-    close = sum(abs(ratio - 1) <= max(0.03, 50 / ns) for _, ns, ratio in pairs)
+    close = sum(abs(ratio - 1) <= max(most, 50 / ns) for _, ns, ratio in pairs)
     ratios = [ratio - 1 for _, _, ratio in pairs]
     return f"{close} of {len(pairs)} rows; from {min(ratios):+.1%} to {max(ratios):+.1%}"
 
@@ -149,6 +149,12 @@ TARGETS: list[tuple[str, str, str, Callable[[list[Json]], str]]] = [
         "Time per call against Google Benchmark",
         "within 3%, or 50 ns",
         call_time_agreement,
+    ),
+    (
+        "time_per_inference_call",
+        "The same for normalisations, attention, reorders and integer products",
+        "within 5%",
+        lambda records: call_time_agreement(records, 0.05),
     ),
     (
         "default_suite",
@@ -338,12 +344,12 @@ def render(results: dict[str, list[Json]]) -> str:
     text = table(["", "Target", "Measured"], lines)
     if results.get("side_by_side"):
         text += "\n" + peers_table(results["side_by_side"])
-    if results.get("time_per_call"):
+    if pairs := results.get("time_per_call", []) + results.get("time_per_inference_call", []):
         text += "\n" + table(
             ["Case", "Google Benchmark", "opdiff"],
             [
                 [f"`{case}`", f"{ns / 1000:.1f} us", f"{ratio - 1:+.1%}"]
-                for case, ns, ratio in call_time_pairs(results["time_per_call"])
+                for case, ns, ratio in call_time_pairs(pairs)
             ],
         )
     return text

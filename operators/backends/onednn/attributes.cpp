@@ -110,10 +110,11 @@ void append_sum(dnnl::post_ops& list, const SumOp& sum, ElementType output) {
 #endif
 }
 
-// A whole operand lies as the output does, which is what the quick kernels take.
+// A whole operand lies as the output does, which is what the quick kernels take. Before 3.0, a
+// primitive does not tell which layout it chose for one.
 dnnl::memory::desc operand_layout(const Tensor& operand, const WeightedTensor& output) {
-  return operand.spec.shape == output.shape && output.wanted != output.given &&
-                 output.shape.size() > 2
+  return DNNL_VERSION_MAJOR >= 3 && operand.spec.shape == output.shape &&
+                 output.wanted != output.given && output.shape.size() > 2
              ? any(operand, operand.spec.shape)
              : stored(operand);
 }
@@ -214,7 +215,8 @@ void add_weighted_forward(Chain& chain, const Call& call, const WeightedTensors&
     const int argument = DNNL_ARG_ATTR_MULTIPLE_POST_OP(static_cast<int>(index)) | DNNL_ARG_SRC_1;
     const Tensor* operand = find_tensor(call.inputs, operand_name(index++));
     if (std::holds_alternative<BinaryOp>(post_op))
-      arguments[argument] = chain.input(view(*operand), wanted(argument));
+      arguments[argument] = chain.input(
+          view(*operand), DNNL_VERSION_MAJOR >= 3 ? wanted(argument) : stored(*operand));
     // The operand of a sum is as wide as the output, so its bits can be moved as the output's type.
     if (std::holds_alternative<SumOp>(post_op))
       arguments[DNNL_ARG_DST] =
