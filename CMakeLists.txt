@@ -134,8 +134,14 @@ target_link_libraries(gbench-worker PRIVATE opdiff_sdk nlohmann_json::nlohmann_j
 # It is never timed, and compiles three times as quickly so.
 target_compile_options(gbench-worker PRIVATE -O0)
 add_library(eviction MODULE operators/sdk/eviction.cpp)
+add_library(throttling MODULE operators/backends/python/throttling.cpp operators/backends/cuda/nvml.cpp
+  operators/core/text.cpp)
+target_include_directories(throttling PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(throttling PRIVATE ${CMAKE_DL_LIBS})
+# A Python environment may bring an older libstdc++ along.
+target_link_options(throttling PRIVATE -static-libstdc++ -static-libgcc LINKER:--exclude-libs,ALL)
 
-set(helpers reference-worker blas-worker mxnet-worker gbench-worker eviction)
+set(helpers reference-worker blas-worker mxnet-worker gbench-worker eviction throttling)
 set_target_properties(${helpers} PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/opdiff
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/opdiff)

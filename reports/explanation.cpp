@@ -142,7 +142,7 @@ std::optional<Panel> functions_panel(const Explanation& explanation, bool detail
                            profiles[kBase].working_threads, profiles[kNew].working_threads)},
               {{"lost", "base", "new", ""}},
               0};
-  if (explanation.row.threads == 1) panel.lines.pop_back();
+  if (explanation.row.threads == 1 || profiles[kNew].is_of_gpu) panel.lines.pop_back();
   if (const auto joined =
           std::ranges::find_if(functions, [](auto& each) { return !each.replaces.empty(); });
       joined != functions.end())

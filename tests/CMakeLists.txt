@@ -71,7 +71,7 @@ if(benchmark_FOUND)
 endif()
 add_library(full-disk MODULE workers/full_disk.cpp)
 target_link_libraries(full-disk PRIVATE ${CMAKE_DL_LIBS})
-foreach(script docs faults hunt models packages scripts skips)
+foreach(script docs faults gpu_check hunt models packages scripts skips)
   add_test(NAME "scripts/test_${script}.py"
     COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/scripts/test_${script}.py)
   set_tests_properties("scripts/test_${script}.py" PROPERTIES

@@ -1,7 +1,9 @@
 #include "harness/accuracy/check.hpp"
 
+#include <fmt/core.h>
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "harness/accuracy/agreement.hpp"
 #include "harness/accuracy/first_call.hpp"
@@ -62,6 +64,8 @@ struct Evidence {
   TensorValues base_outputs;
   HardTrials hard_trials;
   OwnEvidence own;
+  Sides<SideResult> first_calls;
+  double error_growth = 1;
 };
 
 // An output that should be all zeros holds only rounding errors, which have no digits in common.
@@ -127,6 +131,25 @@ void check_shared_tensors(Testbed& testbed, CheckedRow& state, const Program& pr
     check_second_call(testbed, state, program, side, worker, evidence.expectation);
 }
 
+// Both sides then have the wider tolerance, since a row has only one.
+void allow_error_growth(double growth, CheckedRow& state, Evidence& evidence) {
+  if (growth <= evidence.error_growth) return;
+  const double factor = growth / std::exchange(evidence.error_growth, growth);
+  state.result.tolerance = state.row.signature.work.tolerance *= factor;
+  for (HardTrial& trial : evidence.hard_trials) trial.row.signature.work.tolerance *= factor;
+}
+
+// A name is too long to read once it has more than the few kernels that take most of the time.
+std::string gpu_kernel_names(Worker& worker) {
+  constexpr std::size_t kMostNames = 3;
+  constexpr std::int64_t kProfiledCalls = 3;
+  std::vector<GpuKernel> kernels = worker.gpu_kernels(kProfiledCalls);
+  kernels.resize(std::min(kernels.size(), kMostNames));
+  std::set<std::string> names;
+  for (const GpuKernel& kernel : kernels) names.insert(kernel.name);
+  return join({names.begin(), names.end()}, " + ");
+}
+
 void check_side(Testbed& testbed, CheckedRow& state, Side side, KeptWorker& kept,
                 Evidence& evidence) {
   const Row& row = state.row;
@@ -142,6 +165,8 @@ void check_side(Testbed& testbed, CheckedRow& state, Side side, KeptWorker& kept
   const std::size_t printed_before = worker.printed_bytes();
   const FirstCall first = make_first_call(testbed, worker, row, program);
   result.kernel = first.kernel;
+  evidence.first_calls[side].figures = first.figures;
+  allow_error_growth(first.error_growth, state, evidence);
   state.copies_tensors = state.copies_tensors || first.copies_tensors;
   for (const Figure& figure : is_fresh ? first.figures : std::vector<Figure>())
     set_figure(result, figure);
@@ -162,6 +187,9 @@ void check_side(Testbed& testbed, CheckedRow& state, Side side, KeptWorker& kept
   state.call_estimate_ns[side] = std::max(1.0, steady_estimate_ns(testbed, worker, first.call_ns));
   if (first.copies_tensors && testbed.settings.times_rows)
     time_each_mode(worker, first.call_ns, result);
+  if (testbed.builds[side].profiles_kernels && role_of(row) == ModelRole::plain) {
+    if (const std::string names = gpu_kernel_names(worker); !names.empty()) result.kernel = names;
+  }
   state.overhead_ns += first.prepare_wall_ns;
   worker.release();
   worker.pause();
@@ -237,11 +265,18 @@ void check_sides(Testbed& testbed, CheckedRow& state, Sides<KeptWorker>& kept,
                                                 ? "checked only for being written and finite"
                                                 : "new is checked against base"));
   }
+  if (evidence.error_growth > 1 && is_timeable(state.result)) {
+    set_note(state.result, NoteKind::weak_check,
+             fmt::format("the tolerance is {} times the usual one, since an algorithm such as "
+                         "Winograd's rounds more",
+                         evidence.error_growth));
+  }
   if (testbed.builds.size() == kSides.size() && is_timeable(state.result)) {
     note_kernels(testbed, state.result);
     // Confirming a figure of a model would load it ten times more.
-    if (!keeps_worker[kBase] && !keeps_worker[kNew] && role_of(state.row) == ModelRole::plain)
-      confirm_growth(testbed, state.row, state.call_estimate_ns, state.result);
+    if (role_of(state.row) == ModelRole::plain)
+      confirm_growth(testbed, state.row, state.call_estimate_ns, evidence.first_calls,
+                     !keeps_worker[kBase] && !keeps_worker[kNew], state.result);
     testbed.profile.charge("first calls");
   }
   set_verdict(state.result, Verdict::unsure, testbed.builds.size());

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "harness/statistics/sign_test.hpp"
+#include "operators/core/text.hpp"
 
 namespace opdiff {
 namespace {
@@ -61,7 +62,8 @@ FirstCall make_first_call(const Testbed& testbed, Worker& worker, const Row& row
   const std::optional<MemoryUse> before = worker.memory_use();
   const std::int64_t start_ns = now_ns();
   const Ready ready = worker.prepare(program);
-  FirstCall first{ready.kernel, 0, static_cast<double>(now_ns() - start_ns), ready.copies_tensors};
+  FirstCall first{ready.kernel, 0, static_cast<double>(now_ns() - start_ns), ready.copies_tensors,
+                  ready.error_growth};
   // A worker with tensors of its own has made the first call in preparing, and times the second.
   const bool is_own = has_own_tensors(row.signature);
   first.call_ns = is_own ? static_cast<double>(worker.time_batches_ns({}, 0).front())
@@ -74,45 +76,49 @@ FirstCall make_first_call(const Testbed& testbed, Worker& worker, const Row& row
     const auto peak_bytes = static_cast<double>(after->peak_private_bytes - before->private_bytes);
     first.figures.push_back({kPeakMemory, Unit::bytes, std::max(0.0, peak_bytes)});
   }
+  if (const auto bytes = worker.device_bytes())
+    first.figures.push_back({kDeviceMemory, Unit::bytes, *bytes});
   return first;
 }
 
 void confirm_growth(Testbed& testbed, const Row& row, const Sides<double>& call_estimate_ns,
-                    RowResult& result) {
+                    const Sides<SideResult>& first_look, bool is_fresh, RowResult& result) {
   // A slower kernel has a slower first call, and that is the verdict's to tell.
   const double steady_growth_ns =
       std::max(0.0, call_estimate_ns[kNew] - call_estimate_ns[kBase]) * kLargeFactor;
-  Growth time{{kFirstCall, Unit::ns}, kLeastGrowthNs, steady_growth_ns};
-  Growth memory{{kPeakMemory, Unit::bytes}, kLeastGrowthBytes};
-  Sides<SideResult> pair = result.sides;
-  for (std::size_t pairs = 1;; ++pairs) {
-    time.add(pair);
-    memory.add(pair);
-    if (pairs == kPairsToConfirm || (!time.in_every_pair && !memory.in_every_pair)) break;
+  std::array<Growth, 3> growths = {{{{kFirstCall, Unit::ns}, kLeastGrowthNs, steady_growth_ns},
+                                    {{kPeakMemory, Unit::bytes}, kLeastGrowthBytes},
+                                    {{kDeviceMemory, Unit::bytes}, kLeastGrowthBytes}}};
+  for (Growth& growth : growths) {
+    growth.add(first_look);
+    if (!is_fresh) growth.samples = {};
+  }
+  for (std::size_t pairs = is_fresh ? 1 : 0;
+       pairs < kPairsToConfirm && std::ranges::any_of(growths, &Growth::in_every_pair); ++pairs) {
     try {
-      pair = measure_fresh_pair(testbed, row, pairs % 2 == 0);
+      const Sides<SideResult> pair = measure_fresh_pair(testbed, row, pairs % 2 == 0);
+      for (Growth& growth : growths) growth.add(pair);
     } catch (const WorkerFault&) {
       return;  // the rounds meet an unreliable side often enough to report it
     }
   }
-  for (const Growth& growth : {time, memory}) {
-    for (const Side side : kSides) {
-      if (!growth.samples[side].empty())
-        set_figure(result.sides[side],
-                   {growth.figure.name, growth.figure.unit, median(growth.samples[side])});
+  std::vector<std::string> memory_notes;
+  for (const Growth& growth : growths) {
+    if (growth.samples[kBase].empty()) continue;
+    const Sides<double> usual = {median(growth.samples[kBase]), median(growth.samples[kNew])};
+    for (const Side side : kSides)
+      set_figure(result.sides[side], {growth.figure.name, growth.figure.unit, usual[side]});
+    if (!growth.in_every_pair) continue;
+    if (growth.figure.unit == Unit::bytes) {
+      memory_notes.push_back(fmt::format("{} grew: {} -> {}", growth.figure.name,
+                                         format_bytes(usual[kBase]), format_bytes(usual[kNew])));
+    } else {
+      set_note(result, NoteKind::first_call_grew,
+               fmt::format("first call grew: {} -> {}, with preparation", format_time(usual[kBase]),
+                           format_time(usual[kNew])));
     }
   }
-  if (time.in_every_pair) {
-    set_note(result, NoteKind::first_call_grew,
-             fmt::format("first call grew: {} -> {}, with preparation",
-                         format_time(median(time.samples[kBase])),
-                         format_time(median(time.samples[kNew]))));
-  }
-  if (memory.in_every_pair) {
-    set_note(result, NoteKind::memory_grew,
-             fmt::format("peak memory grew: {} -> {}", format_bytes(median(memory.samples[kBase])),
-                         format_bytes(median(memory.samples[kNew]))));
-  }
+  set_note(result, NoteKind::memory_grew, join(memory_notes, "; "));
 }
 
 }  // namespace opdiff

@@ -19,6 +19,7 @@ struct FirstCall {
   double call_ns = 0;
   double prepare_wall_ns = 0;  // with the mapping of tensors
   bool copies_tensors = false;
+  double error_growth = 1;
   std::vector<Figure> figures = {};
 };
 
@@ -27,8 +28,9 @@ FirstCall make_first_call(const Testbed& testbed, Worker& worker, const Row& row
                           const Program& program);
 
 // Where new's first call or memory looks much larger than base's, measures them again in fresh
-// pairs, and notes a growth only if every pair shows it.
+// pairs, and notes a growth only if every pair shows it. The first look may come from workers that
+// have run other rows; it then only chooses the row, and its figures are not kept.
 void confirm_growth(Testbed& testbed, const Row& row, const Sides<double>& call_estimate_ns,
-                    RowResult& result);
+                    const Sides<SideResult>& first_look, bool is_fresh, RowResult& result);
 
 }  // namespace opdiff

@@ -1,5 +1,6 @@
 #include "harness/builds/cuda.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "harness/builds/places.hpp"
@@ -120,6 +121,22 @@ Installation choose_installation(const BuildSpec& spec, const Toolkit& toolkit,
                    absence_remedy(family));
 }
 
+// cuDNN and cuBLAS open NVRTC by its name, and would get the first that the loader finds. The
+// worker is linked against one, with its builtins: that of the cuDNN's own wheels, or else the
+// toolkit's.
+std::vector<Path> nvrtc_libraries(const Path& cudnn, const Toolkit& toolkit) {
+  const Path packages = cudnn.parent_path().parent_path().parent_path();
+  const std::string major = toolkit.runtime.extension().string().substr(1);
+  std::vector<Path> folders = {cudnn.parent_path(), packages / "cuda_nvrtc/lib",
+                               packages / ("cu" + major) / "lib", toolkit.runtime.parent_path()};
+  std::erase_if(folders, [&](auto& each) { return !path_exists(each / ("libnvrtc.so." + major)); });
+  if (folders.empty()) return {};
+  std::vector<Path> libraries = {folders.front() / ("libnvrtc.so." + major)};
+  if (const auto builtins = find_shared_library({folders.front()}, "libnvrtc-builtins"))
+    libraries.push_back(*builtins);
+  return libraries;
+}
+
 // The driver is detected by its device file, since asking it would load it into this process.
 Condition diagnose_gpu() {
   if (std::getenv("OPDIFF_ASSUME_GPU") != nullptr) return {"GPU", "assumed"};
@@ -182,6 +199,8 @@ NativeLibrary find_cuda(const BuildSpec& spec) {
     native.chosen_headers.insert(native.chosen_headers.end(), installation.headers.begin(),
                                  installation.headers.end());
   }
+  std::ranges::copy(nvrtc_libraries(native.library, toolkit),
+                    std::back_inserter(native.further_libraries));
   return native;
 }
 

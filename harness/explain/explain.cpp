@@ -49,8 +49,9 @@ void note_changed_builds(const RunRecord& now, Explanation& explanation) {
          !Params(build.file_hashes).is(build.library, then.text(build.library)));
     if (has_changed) explanation.notices.push_back(name_of(side) + " has changed since the run");
   }
-  if (now.machine.cpu != explanation.run.machine.cpu)
-    explanation.notices.push_back("this is another processor than the run's: " + now.machine.cpu);
+  if (processors_of(now) != processors_of(explanation.run))
+    explanation.notices.push_back("this is another processor than the run's: " +
+                                  processors_of(now));
 }
 
 void sample_sides(Testbed& testbed, const Row& row, Explanation& explanation) {

@@ -26,7 +26,7 @@ SeriesNight identify_builds(Night night, const Run& run) {
   night.is_drill = run.testbed->settings.delay[kNew] > 0;
   // A slowed build must not pass for the build itself, should that become the anchor.
   night.new_identity = identity_of(builds[kNew]) + (night.is_drill ? " in a drill" : "");
-  return {night, 0, run.record.machine.cpu};
+  return {night, 0, processors_of(run.record)};
 }
 
 FindingsOfRun stored_findings(Database& database) {
@@ -88,7 +88,7 @@ RunOutcome merge_and_conclude(const std::vector<Path>& shards, const Config& con
   if (run.kind != RunKind::gate && !night) return {run.id};
   const GatePolicy policy = policy_of(run, config, is_strict);
   const Conclusion conclusion =
-      night ? Tonight(load_series(database, night->series), {*night, 0, run.machine.cpu})
+      night ? Tonight(load_series(database, night->series), {*night, 0, processors_of(run)})
                   .conclude(comparison, policy, stored_findings(database))
             : conclude_gate(comparison, policy);
   save_conclusion(database, merged.run_id, conclusion);

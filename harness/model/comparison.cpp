@@ -80,4 +80,13 @@ std::string reason_of(const RunRecord& run, const RowResult& row) {
   return join(reasons, "; ");
 }
 
+std::string processors_of(const RunRecord& run) {
+  std::string gpu;
+  for (const BuildRecord& build : run.builds) {
+    if (const Params details(build.details); details.has("gpu"))
+      gpu = " with " + details.text("gpu");
+  }
+  return run.machine.cpu + gpu;
+}
+
 }  // namespace opdiff

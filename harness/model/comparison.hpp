@@ -280,6 +280,9 @@ struct RunRecord {
   std::string preamble;  // Python that loads the user's files, for the rows' reproducers
 };
 
+// The CPU and any GPU, by their models.
+std::string processors_of(const RunRecord& run);
+
 struct Comparison {
   RunRecord run;
   std::vector<RowResult> rows;  // in the suite's order

@@ -19,10 +19,11 @@ struct Figure {
   double value = 0;
 };
 
-// These two are measured in a fresh process. The first call includes the library's preparation,
-// and the peak leaves out the tensors.
+// These three are measured in a fresh process. The first call includes the library's preparation,
+// and the memory leaves out the tensors.
 constexpr const char* kFirstCall = "first call";
 constexpr const char* kPeakMemory = "peak memory";
+constexpr const char* kDeviceMemory = "device memory";
 
 // How often a side makes a part's call in one pass through the model.
 constexpr const char* kCalls = "calls";

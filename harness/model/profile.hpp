@@ -39,6 +39,7 @@ struct CallProfile {
   double call_ns = 0;
   double working_threads = 0;          // on average
   std::vector<StackTime> stacks = {};  // they add up to call_ns
+  bool is_of_gpu = false;              // then its functions are the GPU's kernels
 };
 
 // The main thread's time is the call's. As far as it waits while other threads still work, that

@@ -161,9 +161,9 @@ RunRecord merged_record(const Shards& shards, const std::string& shortfall) {
       if (warnings.insert(warning).second)
         run.warnings.push_back(fmt::format("shard {}: {}", number, warning));
     }
-    if (shard.run.machine.cpu != run.machine.cpu)
+    if (processors_of(shard.run) != processors_of(run))
       run.warnings.push_back(
-          fmt::format("shard {} ran on another processor: {}", number, shard.run.machine.cpu));
+          fmt::format("shard {} ran on another processor: {}", number, processors_of(shard.run)));
   }
   if (!shortfall.empty()) run.warnings.push_back(shortfall);
   plan.sources = hash_text(plan.sources);

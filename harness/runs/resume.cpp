@@ -29,8 +29,8 @@ std::string difference_between(const RunRecord& stored, const RunRecord& run) {
   if (stored.builds.front().threads != run.builds.front().threads ||
       stored.builds.back().threads != run.builds.back().threads)
     return "it had " + counted(stored.builds.back().threads, "thread");
-  if (stored.machine.cpu != run.machine.cpu)
-    return "it ran on another processor, " + stored.machine.cpu;
+  if (processors_of(stored) != processors_of(run))
+    return "it ran on another processor, " + processors_of(stored);
   return "";
 }
 

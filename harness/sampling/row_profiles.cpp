@@ -7,6 +7,7 @@
 
 #include "harness/rounds/batch_plan.hpp"
 #include "harness/sampling/function_names.hpp"
+#include "harness/sampling/gpu_profiles.hpp"
 #include "harness/statistics/sign_test.hpp"
 
 namespace opdiff {
@@ -155,6 +156,12 @@ CallProfile profile_of_row(const SampledSide& side, const std::vector<PerfSample
 
 std::vector<Sides<CallProfile>> profile_rows(Testbed& testbed, const std::vector<Row>& rows,
                                              const ProfileNeeds& needs) {
+  if (std::ranges::all_of(testbed.builds, &ProvenBuild::profiles_kernels)) {
+    std::vector<Sides<CallProfile>> profiles;
+    profiles.reserve(rows.size());
+    for (const Row& row : rows) profiles.push_back(profile_on_gpu(testbed, row, needs.side_ns));
+    return profiles;
+  }
   const int threads = rows.at(0).threads;
   const double period_ns = needs.with_stacks ? kStackPeriodNs : kPlainPeriodNs;
   Sides<SampledSide> sides;

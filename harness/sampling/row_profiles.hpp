@@ -1,7 +1,7 @@
 #pragma once
 
 // Profiles rows on both builds. The sides take turns, and only the samples that fall within their
-// timed calls count.
+// timed calls count. Where both builds can profile a GPU's kernels, those are given instead.
 
 #include "harness/model/profile.hpp"
 #include "harness/workers/testbed.hpp"

@@ -43,7 +43,10 @@ Series load_series(Database& database, const std::string& name) {
     return series.rows[place->second];
   };
   database.query(
-      "SELECT nights.*, cpu FROM nights JOIN machines USING (run_id) WHERE series = ? "
+      // This spells the processors as processors_of() does.
+      "SELECT nights.*, cpu || coalesce(' with ' || (SELECT json_extract(details, '$.gpu') AS gpu "
+      "FROM builds WHERE run_id = nights.run_id AND gpu NOT NULL ORDER BY side DESC), '') AS cpu "
+      "FROM nights JOIN machines USING (run_id) WHERE series = ? "
       "ORDER BY date, run_id",
       {name}, [&](const SqlRow& row) {
         series.nights.push_back({night_from(row), row.integer("run_id"), row.text("cpu")});

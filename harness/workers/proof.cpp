@@ -7,6 +7,7 @@
 #include "harness/builds/places.hpp"
 #include "harness/builds/releases.hpp"
 #include "harness/model/units.hpp"
+#include "harness/workers/gpu_files.hpp"
 #include "operators/core/error.hpp"
 #include "operators/core/text.hpp"
 
@@ -65,9 +66,13 @@ void require_fine_clock(double tick_ns, const Settings& settings) {
                    "--timeout and --budget");
 }
 
-Message first_hello(const Build& build, Worker& worker) {
+Message first_hello(const Build& build, Worker& worker, std::vector<Descriptor>& gpu_files) {
   try {
-    return worker.is_parent() ? worker.fork()->hello() : worker.hello();
+    const std::unique_ptr<Worker> child = worker.is_parent() ? worker.fork() : nullptr;
+    Worker& serving = child ? *child : worker;
+    Message hello = serving.hello();
+    gpu_files = hold_gpu_files(serving.pid());
+    return hello;
   } catch (const WorkerFault& fault) {
     if (fault.kind == FaultKind::unsupported) throw InputError(fault.what());
     if (!files_of(build.spec.workload).empty())
@@ -164,10 +169,13 @@ std::string rebuilt_file(const ProvenBuild& proven, const Message& hello) {
 
 ProvenBuild prove_build(const Build& build, Worker& worker, const std::vector<int>& cpus,
                         const Settings& settings, FileHashes& hashes) {
-  const Message hello = first_hello(build, worker);
+  const auto gpu_files = std::make_shared<std::vector<Descriptor>>();
+  const Message hello = first_hello(build, worker, *gpu_files);
   worker.pause();
   ProvenBuild proven = read_hello(build, cpus, hello, hashes);
   require_fine_clock(proven.tick_ns, settings);
+  proven.gpu_files = gpu_files;
+  proven.profiles_kernels = hello.find("profiles_kernels") == "1";
   proven.traits = traits_from(hello);
   proven.forks = worker.is_parent();
   proven.lists_rows = !proven.forks && hello.find("lists") == "1";
@@ -176,7 +184,8 @@ ProvenBuild prove_build(const Build& build, Worker& worker, const std::vector<in
 
 std::string identity_of(const ProvenBuild& proven) {
   const BuildSpec& spec = proven.build.spec;
-  std::set<std::string> parts = {"device " + spec.device};
+  // Shards may run on several GPUs of one machine.
+  std::set<std::string> parts = {"device " + spec.device.substr(0, spec.device.find(':'))};
   for (const auto& [name, value] : spec.environment) parts.insert(join({name, value}, "="));
   for (const auto& [name, version] : spec.git ? NamedTexts() : proven.record.packages)
     parts.insert(join({name, version}, "=="));

@@ -28,6 +28,8 @@ struct ProvenBuild {
   bool forks = false;
   bool lists_rows = false;
   std::map<std::string, LoadedFile> loaded = {};  // by path, without the system's libraries
+  bool profiles_kernels = false;
+  std::shared_ptr<std::vector<Descriptor>> gpu_files = {};  // held open for as long as the run
 };
 
 // Paths to hashes, so that a file which both sides load is read once.

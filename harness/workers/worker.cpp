@@ -249,7 +249,19 @@ Ready Worker::prepare(const Program& program) {
   };
   return {tidy(ready.find("kernel").value_or("")),
           parse_real(ready.find("prepare_ns").value_or("")).value_or(0),
-          holds("sliceable", traits.is_sliceable), holds("copies", traits.copies_tensors)};
+          holds("sliceable", traits.is_sliceable), holds("copies", traits.copies_tensors),
+          parse_real(ready.find("error_growth").value_or("")).value_or(1)};
+}
+
+std::vector<GpuKernel> Worker::gpu_kernels(std::int64_t calls) {
+  std::vector<GpuKernel> kernels;
+  for (const Message& line : ask_lines(Message{"kernels"}.add("calls", calls), "done")) {
+    if (line.verb == "kernel")
+      kernels.push_back({tidy(line.find("name").value_or("")),
+                         parse_real(line.find("ns").value_or("")).value_or(0)});
+  }
+  std::ranges::stable_sort(kernels, std::greater(), &GpuKernel::ns);
+  return kernels;
 }
 
 std::vector<std::int64_t> Worker::time_batches_ns(const TimingRequest& request,
@@ -266,6 +278,7 @@ std::vector<std::int64_t> Worker::end_timing(const TimingRequest& request,
               4 * expected_call_ns * static_cast<double>(std::max<std::int64_t>(further_calls, 0)));
   require_verb(reply, "times");
   if (const auto cause = reply.find("disturbed")) disturbance_ = tidy(*cause);
+  device_bytes_ = parse_real(reply.find("device_bytes").value_or(""));
   std::vector<std::int64_t> times_ns = times_in(reply, request.batches);
   // A round's batch is sized to last many ticks. After a 0, the next would be given calls without
   // end.

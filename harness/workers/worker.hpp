@@ -33,6 +33,13 @@ struct Ready {
   double prepare_ns = 0;
   bool is_sliceable = false;
   bool copies_tensors = false;
+  double error_growth = 1;
+};
+
+// What a GPU ran in one call. The longest comes first.
+struct GpuKernel {
+  std::string name;
+  double ns = 0;
 };
 
 struct MemoryUse {
@@ -71,6 +78,8 @@ class Worker {
   double brief_call_ns(Timing timing);
   // What the worker last said had disturbed its batches, since the last call of this.
   std::string take_disturbance() { return std::exchange(disturbance_, ""); }
+  // Makes that many calls under the GPU's profiler, and gives the mean of them.
+  std::vector<GpuKernel> gpu_kernels(std::int64_t calls);
   // Runs these calls of the program once, on what the tensors hold now. Gives each call's time.
   std::vector<std::int64_t> step_ns(std::int64_t first, std::int64_t count, Timing timing);
   void upload() { ask({{"upload"}}, "done"); }
@@ -96,6 +105,8 @@ class Worker {
 
   // Leaves out the tensors and the libraries' code.
   std::optional<MemoryUse> memory_use() const;
+  // What the last timed calls needed of a device's memory, beside their tensors.
+  std::optional<double> device_bytes() const { return device_bytes_; }
 
   std::size_t printed_bytes() const { return printed_bytes_; }
 
@@ -125,6 +136,7 @@ class Worker {
   bool output_is_open_ = true;
   std::string awaited_;  // the last request, in words
   std::string disturbance_;
+  std::optional<double> device_bytes_;
   std::string unread_;
   std::string output_tail_;
   std::size_t printed_bytes_ = 0;

@@ -96,6 +96,16 @@ class Prepared {
 
   // For `--cold`: evicts the backend's own buffers. The SDK evicts the call's tensors.
   virtual void evict_from_caches() {}
+
+  // For an algorithm that magnifies rounding errors by design, such as Winograd's: the factor on
+  // the tolerance. By default it is 1.
+  virtual double error_growth() const { return 1; }
+
+  // The device's memory that the call needs beside its tensors. By default there is no device.
+  virtual std::optional<std::int64_t> device_bytes() const { return std::nullopt; }
+
+  // Why the times of this call mean less than usual. By default nothing is known.
+  virtual std::string disturbance() const { return {}; }
 };
 
 struct BuildIdentity {

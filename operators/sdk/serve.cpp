@@ -108,11 +108,14 @@ Message prepare_program(Backend& backend, ServerState& state) {
   program->prepared->upload();
   const std::int64_t prepare_ns = now_ns() - start_ns;
   state.program = std::move(program);
-  return Message{"ready"}
-      .add("kernel", state.program->prepared->kernel())
+  const Prepared& prepared = *state.program->prepared;
+  Message ready{"ready"};
+  ready.add("kernel", prepared.kernel())
       .add("prepare_ns", prepare_ns)
-      .add("sliceable", state.program->prepared->stops_with_process() ? 1 : 0)
-      .add("copies", state.program->prepared->copies_tensors() ? 1 : 0);
+      .add("sliceable", prepared.stops_with_process() ? 1 : 0)
+      .add("copies", prepared.copies_tensors() ? 1 : 0);
+  if (prepared.error_growth() > 1) ready.add("error_growth", format_real(prepared.error_growth()));
+  return ready;
 }
 
 Message describe_case(Backend& backend, const Message& request) {
@@ -153,8 +156,10 @@ Message answer(Backend& backend, ServerState& state, const Message& request) {
          time_batches_ns(backend, prepared, state.program->tensors, timing_from(request))) {
       reply.add("ns", batch_ns);
     }
-    if (const std::string cause = backend.disturbance(); !cause.empty())
-      reply.add("disturbed", cause);
+    if (const auto bytes = prepared.device_bytes()) reply.add("device_bytes", *bytes);
+    std::vector<std::string> causes = {prepared.disturbance(), backend.disturbance()};
+    std::erase(causes, "");
+    if (!causes.empty()) reply.add("disturbed", join(causes, "; "));
     return reply;
   }
   if (request.verb == "upload") {

@@ -1,4 +1,12 @@
-# What needs NVIDIA's headers, and no GPU. None of it is installed.
+# What stands in for a GPU. None of it is installed.
+foreach(library nvidia-ml cuda)
+  add_library(standin-${library} SHARED standin/nvml.cpp)
+  target_link_libraries(standin-${library} PRIVATE ${CMAKE_DL_LIBS})
+  set_target_properties(standin-${library} PROPERTIES OUTPUT_NAME ${library} SOVERSION 1)
+  add_dependencies(opdiff-tests standin-${library})
+endforeach()
+
+# The rest needs NVIDIA's headers.
 find_path(CUDA_INCLUDE cublasLt.h HINTS ENV CUDA_HOME /usr/local/cuda PATH_SUFFIXES include)
 find_path(CUDNN_INCLUDE cudnn.h HINTS ${CUDA_INCLUDE})
 find_library(CUDNN_LIBRARY cudnn HINTS ${CUDNN_INCLUDE}/../lib64 ${CUDNN_INCLUDE}/../lib)
@@ -9,9 +17,6 @@ if(NOT CUDA_INCLUDE OR NOT CUDNN_INCLUDE OR NOT CUDNN_LIBRARY)
 endif()
 include_directories(SYSTEM ${CUDNN_INCLUDE} ${CUDA_INCLUDE})
 set(backend ${PROJECT_SOURCE_DIR}/operators/backends/cuda)
-
-add_library(standin-nvml SHARED standin/nvml.cpp)
-set_target_properties(standin-nvml PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1)
 
 opdiff_sources(standin_sources ${backend}/*.cpp standin/*.cpp)
 list(FILTER standin_sources EXCLUDE REGEX "standin/nvml.cpp$")
@@ -24,7 +29,8 @@ set_source_files_properties(standin/cudnn_convolution.cpp PROPERTIES COMPILE_OPT
 set_source_files_properties(standin/kernels.cpp PROPERTIES COMPILE_OPTIONS
   "-fsanitize=alignment,signed-integer-overflow;-fsanitize-undefined-trap-on-error")
 set_target_properties(cuda-standin-worker PROPERTIES BUILD_RPATH ${CMAKE_CURRENT_BINARY_DIR})
-add_dependencies(cuda-standin-worker standin-nvml)
+target_link_options(cuda-standin-worker PRIVATE LINKER:--export-dynamic-symbol=standin_is_busy)
+add_dependencies(cuda-standin-worker standin-nvidia-ml)
 add_dependencies(opdiff-tests cuda-standin-worker)
 
 add_executable(cudnn-tests descriptors_test.cpp ${backend}/descriptors.cpp)

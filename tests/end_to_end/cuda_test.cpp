@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "harness/builds/places.hpp"
 #include "harness/workers/testbed.hpp"
 #include "tests/support/checks.hpp"
 #include "tests/support/real_backends.hpp"
@@ -57,11 +58,12 @@ TEST_CASE("kernel time leaves launching out and cold calls find L2 flushed") {
   const SideResult& side = warm.rows.at(0).sides[kNew];
   CHECK(side.call_ns.value() == doctest::Approx(10'000).epsilon(1e-4));
   CHECK(figure_of(side, kKernelTime).value() == doctest::Approx(10'000).epsilon(1e-4));
-  CHECK(side.kernel == "cublasLt:algo7:tile1:stages1:splitk1");
+  CHECK(side.kernel == "cublasLt:algo7:tile1:stages1:splitk1:reduction1:swizzle1:option1:cluster3");
   CHECK(warm.rows[0].notes.empty());
   const Params details(warm.run.builds[kNew].details);
   CHECK(details.text("gpu") == "CPU stand-in 1");
   CHECK(details.text("memory_clock") == "1400 MHz");
+  CHECK(details.text("sm_clock") == "700 MHz");
   CHECK(compared(kSmallProduct + Words{"--cold"}).rows.at(0).sides[kNew].call_ns.value() ==
         doctest::Approx(20'000).epsilon(1e-4));
 }
@@ -73,6 +75,139 @@ TEST_CASE("throttled rounds are counted and shown") {
   CHECK(row.verdict == Verdict::same);
   CHECK(note_of(row, NoteKind::disturbed) ==
         "in 8 of 8 rounds of new, cuda:1 was throttled to 700 MHz (power cap, temperature)");
+  CHECK_CONTAINS(
+      note_of(compared(kSmallProduct + Words{"--new-env", "STANDIN_CAPPED=1"}).rows.at(0),
+              NoteKind::disturbed),
+      "of new, cuda:1 was throttled (power cap)");
+}
+
+TEST_CASE("a stream that cannot be held is timed without the hold and the row says so") {
+  if (!has_standin()) return;
+  for (const char* cause : {"CUDA_LAUNCH_BLOCKING=1", "STANDIN_WAITS=matmul"}) {
+    const RowResult row = compared(kSmallProduct + Words{"--new-env", cause}).rows.at(0);
+    CHECK_CONTAINS(note_of(row, NoteKind::disturbed), "of new, the stream could not be held");
+    // A launch takes 25 us, and a hold that times out 200 ms.
+    CHECK(row.sides[kNew].call_ns.value() < 60'000);
+  }
+}
+
+TEST_CASE("a call of many steps is held in parts") {
+  if (!has_standin()) return;
+  BuildSpec spec = parse_build(kStandin);
+  spec.device = "cuda";
+  Testbed testbed(prepare_builds({spec}), {});
+  std::vector<TensorSpec> tensors = {{"x", {5}}};
+  std::vector<ProgramCall> calls;
+  for (int call = 0; call < 50; ++call) {
+    tensors.push_back({"y" + std::to_string(call), {5}, Role::output});
+    calls.push_back({"sin:data=5", Pass::forward, {"x"}, {tensors.back().name}});
+  }
+  const auto worker = spawn_worker(testbed, kBase, 1);
+  worker->prepare({testbed.arena.place("list", tensors), calls});
+  CHECK(static_cast<double>(worker->time_batches_ns({.timing = Timing::kernel}, 0).front()) ==
+        doctest::Approx(50 * 10'000).epsilon(1e-4));
+}
+
+RowResult checked(const std::string& case_text, const Words& more = {}) {
+  return Scratch()
+      .stored_run(Words{"check", kStandin, "--device", "cuda", "--case", case_text} + more)
+      .rows.back();
+}
+
+TEST_CASE("a broken installation of cuDNN fails the row and is no refusal") {
+  if (!has_standin()) return;
+  const std::string pooling = "Pooling:data=2x3x8x8,kernel=2x2";
+  const SideResult broken =
+      compared(Words{"--case", pooling, "--new-env", "STANDIN_STATUS=3009"} + kSmallProduct)
+          .rows.at(0)
+          .sides[kNew];
+  CHECK(broken.status == Status::failed);
+  CHECK_CONTAINS(broken.reason, "(the stand-in was told to); install a whole cuDNN");
+  CHECK(checked(pooling, {"--env", "STANDIN_STATUS=3002"}).sides[kBase].kernel ==
+        "opdiff:pool_gradient");
+}
+
+TEST_CASE("cuDNN is called as PyTorch calls it") {
+  if (!has_standin()) return;
+  CHECK_CONTAINS(checked("BatchNorm:data=4x8x3x3,memory_format=channels_last").sides[kBase].kernel,
+                 "cudnnBatchNormalizationBackwardEx:spatial_persistent");
+  const RowResult row = checked("Convolution:data=2x4x5x5,kernel=3x3,num_filter=4,precision=f16");
+  CHECK(row.verdict == Verdict::ok);
+  CHECK_CONTAINS(row.sides[kBase].kernel,
+                 "BackwardData:algo1:tensor_op + cudnnConvolutionBackwardFilter:algo1 + ");
+  CHECK(checked("FullyConnected:data=5x7,num_hidden=1", {"--pass", "forward"}).verdict ==
+        Verdict::ok);
+}
+
+const std::string kConvolution = "Convolution:data=1x4x5x5,kernel=3x3,num_filter=4";
+
+TEST_CASE("only Winograd's algorithm gets a wider tolerance") {
+  if (!has_standin()) return;
+  const RowResult usual = checked(kConvolution);
+  const RowResult row = checked(kConvolution, {"--env", "STANDIN_WINOGRAD=1"});
+  CHECK(row.verdict == Verdict::ok);
+  CHECK(row.sides[kBase].error > usual.tolerance);
+  CHECK(row.tolerance == doctest::Approx(8 * usual.tolerance).scale(0));
+  CHECK_CONTAINS(note_of(row, NoteKind::weak_check), "8 times the usual one");
+}
+
+TEST_CASE("a workspace that grew is noted, also where the workers are too slow to start anew") {
+  if (!has_standin()) return;
+  const Scratch scratch;
+  const Path slow =
+      scratch.write("slow", "#!/bin/sh\nsleep 0.3\nexec " + kStandin.substr(7) + "\n");
+  std::filesystem::permissions(slow, std::filesystem::perms::owner_all);
+  Words command = {"compare",   "worker:" + slow.string(), kStandin, "--device", "cuda",
+                   "--new-env", "STANDIN_WORKSPACE=40",    "--pass", "forward",  "--budget",
+                   "1ms"};
+  for (int count = 1; count <= 110; ++count)
+    command = command + Words{"--case", "relu:data=" + std::to_string(count)};
+  const RowResult row = scratch.stored_run(command + Words{"--case", kConvolution}).rows.back();
+  CHECK_CONTAINS(note_of(row, NoteKind::memory_grew), "device memory grew: 4");
+  CHECK(figure_of(row.sides[kNew], kDeviceMemory).value() == doctest::Approx(40e6));
+}
+
+TEST_CASE("the GPU's file stays open between rounds") {
+  if (!has_standin()) return;
+  const Scratch scratch;
+  const Path file = std::filesystem::canonical(scratch.write("nvidia3", ""));
+  const auto is_open = [&] {
+    return std::ranges::any_of(entries_of("/proc/self/fd"), [&](const Path& link) {
+      std::error_code ignored;
+      return std::filesystem::read_symlink(link, ignored) == file;
+    });
+  };
+  BuildSpec spec = parse_build(kStandin);
+  spec.device = "cuda";
+  spec.environment = {{"STANDIN_GPU_FILE", file}};
+  std::optional<Testbed> testbed(std::in_place, prepare_builds({spec}), Settings());
+  CHECK(is_open());
+  testbed.reset();
+  CHECK(!is_open());
+}
+
+TEST_CASE("shards and nights on another model of GPU say so") {
+  if (!has_standin()) return;
+  const Scratch scratch;
+  for (const std::string shard : {"1", "2"}) {
+    scratch.opdiff(Words{"compare", kStandin, kStandin, "--timing", "kernel", "--device",
+                         shard == "1" ? "cuda:0" : "cuda:1", "--shard", shard + "/2", "--db",
+                         shard + ".db"} +
+                   kSmallProduct);
+  }
+  const std::string merged = scratch.opdiff({"merge", "1.db", "2.db"}).out;
+  CHECK_CONTAINS(merged, "shard 2 ran on another processor");
+  CHECK_CONTAINS(merged, "stand-in 1");
+  const auto night = [&](const std::string& day, const std::string& device) {
+    return scratch
+        .opdiff(Words{"nightly", "gpu", kStandin, kStandin, "--anchor-moved", "--timing", "kernel",
+                      "--date", day, "--device", device} +
+                kSmallProduct)
+        .out;
+  };
+  night("2026-01-01", "cuda:0");
+  CHECK(night("2026-01-02", "cuda:0").find("processor changed") == std::string::npos);
+  CHECK_CONTAINS(night("2026-01-03", "cuda:1"), "processor changed");
 }
 
 TEST_CASE("a sticky error or a full GPU costs one row") {
@@ -150,6 +285,9 @@ NativeLibrary check_linking(const std::string& build) {
     if (words.size() == 4) loaded[words[0]] = std::filesystem::canonical(words[2]);
   }
   CHECK(native.further_libraries.size() >= 10);
+  CHECK(loaded.contains("libnvrtc.so.13"));
+  CHECK(std::ranges::any_of(
+      loaded, [](auto& each) { return each.first.starts_with("libnvrtc-builtins.so"); }));
   for (const Path& library : native.further_libraries)
     CHECK(loaded[library.filename()] == std::filesystem::canonical(library));
   return native;

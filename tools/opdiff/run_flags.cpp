@@ -109,10 +109,8 @@ Workload workload_of(const WorkloadFlags& flags, const RunSpec& spec) {
     workload.packages.push_back(naming_place("--with", [&] { return parse_requirement(package); }));
   if (flags.model) workload.model = workload_file("--model", *flags.model);
   if (files_of(workload).empty()) return workload;
-  if (spec.settings.cold ||
-      std::ranges::any_of(spec.builds, [](auto& build) { return build.device != "cpu"; }))
-    throw InputError(
-        "a script or a model runs on the CPU with warm caches; leave out --cold and --device");
+  if (spec.settings.cold)
+    throw InputError("a script or a model runs with warm caches; leave out --cold");
   for (const Axis& setting : spec.selection.settings) {
     const bool is_suites = spec.selection.suites.size() + spec.selection.cases.size() > 0;
     if (flags.model && setting.values.size() > 1)

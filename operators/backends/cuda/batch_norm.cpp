@@ -24,6 +24,7 @@ void add_clearing(const CallBuilder& builder, float* grad_gamma) {
       });
 }
 
+// As PyTorch does, this trains with the Ex calls, and channels-last data in the persistent mode.
 void add_training(const CallBuilder& builder, const Normalisation& norm) {
   const bool is_forward = builder.call.pass == Pass::forward;
   const bool shows_statistics = is_forward && builder.call.params.flag("output_mean_var");
@@ -36,25 +37,47 @@ void add_training(const CallBuilder& builder, const Normalisation& norm) {
   cudnnHandle_t cudnn = builder.device.cudnn();
   cudnnTensorDescriptor_t data = norm.descriptors.data.get();
   cudnnTensorDescriptor_t channels = norm.descriptors.channels.get();
+  const bool is_persistent = builder.call.inputs[0].spec.channels_last;
+  const cudnnBatchNormMode_t mode =
+      is_persistent ? CUDNN_BATCHNORM_SPATIAL_PERSISTENT : CUDNN_BATCHNORM_SPATIAL;
+  const std::string mode_name = is_persistent ? ":spatial_persistent" : ":spatial";
+  constexpr cudnnBatchNormOps_t kAlone = CUDNN_BATCHNORM_OPS_BN;
+
+  std::size_t bytes = 0;
+  check(cudnnGetBatchNormalizationTrainingExReserveSpaceSize(cudnn, mode, kAlone, nullptr, data,
+                                                             &bytes),
+        "size BatchNorm's reserve");
+  const Workspace reserve{bytes > 0 ? builder.plan.scratch_on(&builder.device, bytes) : nullptr,
+                          bytes};
+  check(cudnnGetBatchNormalizationForwardTrainingExWorkspaceSize(cudnn, mode, kAlone, data, data,
+                                                                 data, channels, nullptr, &bytes),
+        "size BatchNorm's workspace");
   const double batch_weight = 1 - builder.call.params.real("momentum");
   builder.forward_part().add(
-      "cudnnBatchNormalizationForwardTraining:spatial", [=, one = builder.one()] {
-        check(cudnnBatchNormalizationForwardTraining(
-                  cudnn, CUDNN_BATCHNORM_SPATIAL, one.get(), &kZero, data, norm.data, data, result,
-                  channels, norm.gamma, norm.beta, batch_weight, norm.moving_mean, norm.moving_var,
-                  norm.eps, mean, invstd),
+      "cudnnBatchNormalizationForwardTrainingEx" + mode_name,
+      [=, one = builder.one(), workspace = builder.workspace(bytes)] {
+        check(cudnnBatchNormalizationForwardTrainingEx(
+                  cudnn, mode, kAlone, one.get(), &kZero, data, norm.data, nullptr, nullptr, data,
+                  result, channels, norm.gamma, norm.beta, batch_weight, norm.moving_mean,
+                  norm.moving_var, norm.eps, mean, invstd, nullptr, workspace.data, workspace.bytes,
+                  reserve.data, reserve.bytes),
               "run BatchNorm");
       });
   if (is_forward) return;
 
+  check(cudnnGetBatchNormalizationBackwardExWorkspaceSize(cudnn, mode, kAlone, data, data, data,
+                                                          nullptr, data, channels, nullptr, &bytes),
+        "size BatchNorm's workspace");
   float* grad_gamma = builder.output(1);
   builder.add(
-      "cudnnBatchNormalizationBackward:spatial",
-      [=, one = builder.one(), grad_output = builder.grad_output(), grad_beta = builder.output(2)] {
-        check(cudnnBatchNormalizationBackward(cudnn, CUDNN_BATCHNORM_SPATIAL, one.get(), &kZero,
-                                              one.get(), &kZero, data, norm.data, data, grad_output,
-                                              data, result, channels, norm.gamma, grad_gamma,
-                                              grad_beta, norm.eps, mean, invstd),
+      "cudnnBatchNormalizationBackwardEx" + mode_name,
+      [=, one = builder.one(), grad_output = builder.grad_output(), grad_beta = builder.output(2),
+       workspace = builder.workspace(bytes)] {
+        check(cudnnBatchNormalizationBackwardEx(
+                  cudnn, mode, kAlone, one.get(), &kZero, one.get(), &kZero, data, norm.data,
+                  nullptr, nullptr, data, grad_output, nullptr, nullptr, data, result, channels,
+                  norm.gamma, nullptr, grad_gamma, grad_beta, norm.eps, mean, invstd, nullptr,
+                  workspace.data, workspace.bytes, reserve.data, reserve.bytes),
               "run BatchNorm backward");
       });
   if (norm.fix_gamma) add_clearing(builder, grad_gamma);

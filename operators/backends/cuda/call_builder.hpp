@@ -8,6 +8,11 @@
 
 namespace opdiff::cuda {
 
+struct Workspace {
+  void* data;
+  std::size_t bytes;
+};
+
 struct CallBuilder {
   Plan& plan;
   Device& device;
@@ -23,6 +28,9 @@ struct CallBuilder {
 
   float* scratch(std::int64_t count, ElementType type) const {
     return static_cast<float*>(plan.scratch_on(&device, count * element_bytes(type)));
+  }
+  Workspace workspace(std::size_t bytes) const {
+    return {plan.workspace_on(&device, bytes), bytes};
   }
   float* ones(std::int64_t count, ElementType type) const;
   // Gives a scaling factor of 1 for the call's first output.

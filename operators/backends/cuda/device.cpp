@@ -17,9 +17,10 @@ Device::Device(int ordinal) : ordinal_(ordinal) {
       make_owned("make an event", cudaEventCreateWithFlags, cudaEventDestroy, cudaEventDefault);
   end_ = make_owned("make an event", cudaEventCreateWithFlags, cudaEventDestroy, cudaEventDefault);
   workspace_ = allocate(kWorkspaceBytes);
-  blocker_flag_ =
-      make_owned("map host memory", cudaHostAlloc, cudaFreeHost, sizeof(int), cudaHostAllocMapped);
-  time_ns([] {});  // loads StreamBlocker's kernel
+  blocker_flags_ = make_owned("map host memory", cudaHostAlloc, cudaFreeHost, 2 * sizeof(int),
+                              cudaHostAllocMapped);
+  // This loads StreamBlocker's kernel too, which may itself make the first hold time out.
+  blocks_on_launches_ = !held_time_ns([] {}) && !held_time_ns([] {});
 }
 
 void Device::select() const {
@@ -48,22 +49,47 @@ void Device::copy_out(void* target, const void* source, std::size_t bytes) const
         "copy a tensor out");
 }
 
+std::optional<std::int64_t> Device::held_time_ns(const std::function<void()>& enqueue) const {
+  if (blocks_on_launches_) return std::nullopt;
+  select();
+  void* mapped = nullptr;
+  check(cudaHostGetDevicePointer(&mapped, blocker_flags_.get(), 0), "map host memory");
+  auto* flags = static_cast<volatile int*>(blocker_flags_.get());
+  volatile int& is_open = flags[0];
+  const volatile int& has_timed_out = flags[1];
+  is_open = 0;
+  check(
+      launch(stream(), StreamBlocker{1, static_cast<int*>(mapped), static_cast<int*>(mapped) + 1}),
+      "hold the stream");
+  record_around(enqueue);
+  is_open = 1;
+  const std::int64_t held_ns = recorded_ns();
+  return has_timed_out == 0 ? std::optional(held_ns) : std::nullopt;
+}
+
 std::int64_t Device::time_ns(const std::function<void()>& enqueue) const {
   select();
-  void* mapped_flag = nullptr;
-  check(cudaHostGetDevicePointer(&mapped_flag, blocker_flag_.get(), 0), "map host memory");
-  volatile int& is_open = *static_cast<volatile int*>(blocker_flag_.get());
-  is_open = 0;
-  check(launch(stream(), StreamBlocker{1, static_cast<const int*>(mapped_flag)}),
-        "hold the stream");
+  record_around(enqueue);
+  return recorded_ns();
+}
+
+void Device::record_around(const std::function<void()>& enqueue) const {
   check(cudaEventRecord(start_.get(), stream()), "record an event");
   enqueue();
   check(cudaEventRecord(end_.get(), stream()), "record an event");
-  is_open = 1;
+}
+
+std::int64_t Device::recorded_ns() const {
   synchronize();
   float elapsed_ms = 0;
   check(cudaEventElapsedTime(&elapsed_ms, start_.get(), end_.get()), "read the events");
   return std::llround(1e6 * elapsed_ms);
+}
+
+std::string Device::bus_address() const {
+  std::array<char, 32> address{};
+  check(cudaDeviceGetPCIBusId(address.data(), address.size(), ordinal_), "find the GPU's address");
+  return address.data();
 }
 
 // The filler is twice the cache's size, since the cache does not always evict the oldest line.

@@ -31,21 +31,28 @@ class Device {
   void copy_in(void* target, const void* source, std::size_t bytes) const;
   void copy_out(void* target, const void* source, std::size_t bytes) const;
 
-  // Gives the time between events around what `enqueue` puts on the stream. The stream is held
-  // until all of it is queued, so the time to launch it is left out.
+  // Gives the time between events around what `enqueue` puts on the stream.
   std::int64_t time_ns(const std::function<void()>& enqueue) const;
+  // The same, but the stream is held until all of it is queued, so the time to launch it is left
+  // out. It gives nothing if the hold ended early, because the host waited for the stream.
+  std::optional<std::int64_t> held_time_ns(const std::function<void()>& enqueue) const;
 
+  std::string bus_address() const;
   void flush_l2();
 
  private:
+  void record_around(const std::function<void()>& enqueue) const;
+  std::int64_t recorded_ns() const;
+
   int ordinal_;
+  bool blocks_on_launches_ = false;  // as under a profiler, or CUDA_LAUNCH_BLOCKING
   Owned<cudaStream_t> stream_;
   Owned<cudnnHandle_t> cudnn_;
   Owned<cublasLtHandle_t> cublas_;
   Owned<cudaEvent_t> start_;
   Owned<cudaEvent_t> end_;
   Owned<void*> workspace_;
-  Owned<void*> blocker_flag_;
+  Owned<void*> blocker_flags_;
   Owned<void*> l2_filler_;
 };
 

@@ -230,6 +230,7 @@ __device__ void compute(const StreamBlocker& work, std::uint32_t /*item*/) {
   const long long start = clock64();
   while (*work.is_open == 0 && clock64() - start < kGatePatienceCycles) {
   }
+  *work.has_timed_out = *work.is_open == 0 ? 1 : 0;
 }
 
 template <typename Work>

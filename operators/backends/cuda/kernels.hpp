@@ -149,6 +149,7 @@ struct LossGradient {
 struct StreamBlocker {
   std::uint32_t items;
   const volatile int* is_open;
+  volatile int* has_timed_out;
 };
 
 // Defined for the structs above.

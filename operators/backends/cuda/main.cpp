@@ -68,12 +68,12 @@ class CudaBackend : public Backend {
   std::unique_ptr<Prepared> prepare(const Call& call) override { return prepare_list({call}); }
 
   BuildIdentity identify() override {
-    const int ordinal = device_named(build_device()).ordinal();
+    const Device& device = device_named(build_device());
     // cuDNN loads its sub-libraries on first use. Making a descriptor loads one now, so that
     // `hello` lists it among the loaded files.
     make_owned("make a descriptor", cudnnCreatePoolingDescriptor, cudnnDestroyPoolingDescriptor);
     cudaDeviceProp properties{};
-    check(cudaGetDeviceProperties(&properties, ordinal), "describe the GPU");
+    check(cudaGetDeviceProperties(&properties, device.ordinal()), "describe the GPU");
     const std::string cudnn = library_version(cudnnGetProperty);
     const std::string cublas = library_version(cublasLtGetProperty);
     BuildIdentity identity{
@@ -87,7 +87,10 @@ class CudaBackend : public Backend {
                     {"cuda_driver", cuda_version(cudaDriverGetVersion)}},
         .least_tick_ns = kEventTickNs,
         .traits = {.starts_serially = true, .copies_tensors = true}};
-    for (auto& detail : driver_details(ordinal)) identity.details.push_back(std::move(detail));
+    // An idle GPU lowers its clocks, so they are read again while it spins in a hold.
+    NamedTexts details = driver_details(device.bus_address());
+    device.held_time_ns([&] { details = driver_details(device.bus_address()); });
+    identity.details.insert(identity.details.end(), details.begin(), details.end());
     return identity;
   }
 
@@ -103,13 +106,18 @@ class CudaBackend : public Backend {
   // The other side's worker used the GPU last. An empty launch pays for the context switch before
   // the clock starts.
   void wake_threads() override {
-    for (const auto& [ordinal, device] : devices_) device.time_ns([] {});
+    for (const auto& [ordinal, device] : devices_) {
+      watch_throttling(device.bus_address());
+      if (!device.held_time_ns([] {})) device.time_ns([] {});
+    }
   }
 
   std::string disturbance() override {
     std::vector<std::string> causes;
-    for (const auto& [ordinal, device] : devices_) causes.push_back(throttling_of(ordinal));
-    std::erase(causes, "");
+    for (const auto& [ordinal, device] : devices_) {
+      if (const std::string cause = take_throttling(device.bus_address()); !cause.empty())
+        causes.push_back("cuda:" + std::to_string(ordinal) + " was " + cause);
+    }
     return join(causes, "; ");
   }
 

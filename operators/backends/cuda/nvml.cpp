@@ -2,10 +2,10 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <array>
 #include <map>
 
-#include "operators/backends/cuda/status.hpp"
 #include "operators/core/text.hpp"
 
 namespace opdiff::cuda {
@@ -22,6 +22,8 @@ constexpr std::array<std::pair<unsigned long long, const char*>, 6> kThrottleRea
     {0x40, "overheating"},
     {0x80, "power brake"},
 }};
+// The bits of the first of NVML's performance policies, in their order.
+constexpr std::array<unsigned long long, 2> kCountedReasons = {0x04, 0x20};
 
 // True if NVML has the function and it succeeded.
 template <typename... Arguments>
@@ -32,18 +34,32 @@ bool call_nvml(const char* name, Arguments... arguments) {
          reinterpret_cast<int (*)(Arguments...)>(function)(arguments...) == 0;
 }
 
-// Finds the GPU by its bus address, since NVML and CUDA number GPUs differently. Gives null if NVML
-// does not know it.
-void* nvml_device(int ordinal) {
+// It is null if NVML does not know the GPU.
+void* nvml_device(const std::string& address) {
   static const bool is_ready = call_nvml("nvmlInit_v2");
-  static std::map<int, void*> known;
-  const auto [entry, is_new] = known.emplace(ordinal, nullptr);
-  std::array<char, 32> address{};
-  if (is_new && is_ready &&
-      cudaDeviceGetPCIBusId(address.data(), address.size(), ordinal) == cudaSuccess) {
-    call_nvml("nvmlDeviceGetHandleByPciBusId_v2", address.data(), &entry->second);
-  }
+  static std::map<std::string, void*> known;
+  const auto [entry, is_new] = known.emplace(address, nullptr);
+  if (is_new && is_ready)
+    call_nvml("nvmlDeviceGetHandleByPciBusId_v2", address.c_str(), &entry->second);
   return entry->second;
+}
+
+// How long the GPU has been held back for each of kCountedReasons since the driver was loaded. The
+// reasons of the moment miss what is over by the end of a batch.
+using Violations = std::array<unsigned long long, kCountedReasons.size()>;
+Violations violations_of(void* device) {
+  Violations times{};
+  for (std::size_t policy = 0; policy < times.size(); ++policy) {
+    std::array<unsigned long long, 2> now_and_time{};
+    if (call_nvml("nvmlDeviceGetViolationStatus", device, static_cast<int>(policy), &now_and_time))
+      times.at(policy) = now_and_time[1];
+  }
+  return times;
+}
+
+std::map<void*, Violations>& watches() {
+  static std::map<void*, Violations> all;
+  return all;
 }
 
 std::string clock_text(void* device, const char* query, int clock) {
@@ -54,8 +70,8 @@ std::string clock_text(void* device, const char* query, int clock) {
 
 }  // namespace
 
-NamedTexts driver_details(int ordinal) {
-  void* device = nvml_device(ordinal);
+NamedTexts driver_details(const std::string& address) {
+  void* device = nvml_device(address);
   std::array<char, 80> version{};
   if (device == nullptr ||
       !call_nvml("nvmlSystemGetDriverVersion", version.data(), unsigned{version.size()})) {
@@ -67,21 +83,32 @@ NamedTexts driver_details(int ordinal) {
           {"memory_clock", clock_text(device, "nvmlDeviceGetClockInfo", kMemoryClock)}};
 }
 
-std::string throttling_of(int ordinal) {
-  void* device = nvml_device(ordinal);
+void watch_throttling(const std::string& address) {
+  void* device = nvml_device(address);
+  if (device != nullptr && !watches().contains(device)) watches()[device] = violations_of(device);
+}
+
+std::string take_throttling(const std::string& address) {
+  void* device = nvml_device(address);
+  const auto watch = watches().extract(device);
+  if (watch.empty()) return {};
   unsigned long long bits = 0;
-  if (device == nullptr ||
-      !(call_nvml("nvmlDeviceGetCurrentClocksEventReasons", device, &bits) ||
-        call_nvml("nvmlDeviceGetCurrentClocksThrottleReasons", device, &bits))) {
-    return {};
+  if (!call_nvml("nvmlDeviceGetCurrentClocksEventReasons", device, &bits))
+    call_nvml("nvmlDeviceGetCurrentClocksThrottleReasons", device, &bits);
+  const bool is_slowed_now =
+      std::ranges::any_of(kThrottleReasons, [&](auto& each) { return (bits & each.first) != 0; });
+  const Violations violations = violations_of(device);
+  for (std::size_t policy = 0; policy < violations.size(); ++policy) {
+    if (violations.at(policy) > watch.mapped().at(policy)) bits |= kCountedReasons.at(policy);
   }
   std::vector<std::string> reasons;
   for (const auto& [bit, reason] : kThrottleReasons) {
     if ((bits & bit) != 0) reasons.emplace_back(reason);
   }
   if (reasons.empty()) return {};
-  return "cuda:" + std::to_string(ordinal) + " was throttled to " +
-         clock_text(device, "nvmlDeviceGetClockInfo", kSmClock) + " (" + join(reasons, ", ") + ")";
+  const std::string clock =
+      is_slowed_now ? " to " + clock_text(device, "nvmlDeviceGetClockInfo", kSmClock) : "";
+  return "throttled" + clock + " (" + join(reasons, ", ") + ")";
 }
 
 }  // namespace opdiff::cuda

@@ -1,7 +1,8 @@
 #pragma once
 
 // These functions ask NVML, the driver's management library, about a GPU's clocks and throttling.
-// NVML is loaded at run time; where it is missing, they give empty answers.
+// NVML is loaded at run time; where it is missing, they give empty answers. A GPU is named by its
+// bus address, since NVML and CUDA number GPUs differently.
 
 #include <string>
 
@@ -10,9 +11,12 @@
 namespace opdiff::cuda {
 
 // The driver's version and the clocks.
-NamedTexts driver_details(int ordinal);
+NamedTexts driver_details(const std::string& address);
 
-// Why the GPU is being slowed at this moment. Empty if it is not.
-std::string throttling_of(int ordinal);
+// Starts to watch the GPU, unless it is being watched.
+void watch_throttling(const std::string& address);
+
+// Ends the watch, and says whether the GPU was slowed during it, as in "throttled (power cap)".
+std::string take_throttling(const std::string& address);
 
 }  // namespace opdiff::cuda

@@ -7,9 +7,8 @@
 namespace opdiff::cuda {
 namespace {
 
-// A held stream takes about a thousand launches before the next one blocks, and a step may make
-// several.
-constexpr std::int64_t kMostHeldSteps = 64;
+// nvbench advises at most about 32 launches on a held stream, and a step may make a few.
+constexpr std::int64_t kMostHeldSteps = 8;
 
 }  // namespace
 
@@ -23,7 +22,7 @@ float* Plan::input_on(Device* device, const Tensor& tensor) {
             writer == writers_.end() ? Source::upload : Source::other_step};
   if (device != nullptr) {
     const float* on_host = input_on(nullptr, tensor);
-    copy.data = static_cast<float*>(scratch_on(device, bytes));
+    copy.data = static_cast<float*>(allocate(device, bytes));
     add(
         device, "", [=] { device->copy_in(copy.data, on_host, bytes); },
         copy.source == Source::other_step);
@@ -44,13 +43,24 @@ float* Plan::output_on(Device* device, const Tensor& tensor) {
     throw Unsupported("the cuda backend takes lists that write each tensor once");
   }
   void* data =
-      device == nullptr ? tensor.data : scratch_on(device, size_bytes(tensor.spec) + kGuardBytes);
+      device == nullptr ? tensor.data : allocate(device, size_bytes(tensor.spec) + kGuardBytes);
   return (copies_[{device, tensor.spec.name}] = {tensor, static_cast<float*>(data),
                                                  Source::own_step})
       .data;
 }
 
 void* Plan::scratch_on(Device* device, std::size_t bytes) {
+  scratch_bytes_ += static_cast<std::int64_t>(bytes);
+  return allocate(device, bytes);
+}
+
+void* Plan::workspace_on(Device* device, std::size_t bytes) {
+  if (bytes > kWorkspaceBytes) return scratch_on(device, bytes);
+  scratch_bytes_ += static_cast<std::int64_t>(bytes);
+  return device->workspace();
+}
+
+void* Plan::allocate(Device* device, std::size_t bytes) {
   devices_.insert(device);
   return memory_.emplace_back(device->allocate(bytes)).get();
 }
@@ -107,14 +117,34 @@ std::optional<std::int64_t> Plan::run_on_device_clock_ns(std::int64_t calls) {
                                        [&](const Step& step) { return step.device != device; })) {
     return std::nullopt;
   }
-  const std::int64_t most_calls = std::max<std::int64_t>(1, kMostHeldSteps / std::ssize(steps_));
+  // Only the host's own delays make a hold end early now and then, so it gets a second try.
+  for (int attempt = 0; attempt < 2 && is_holdable_; ++attempt) {
+    if (const auto held_ns = held_time_ns(*device, calls)) return held_ns;
+  }
+  is_holdable_ = false;
+  return device->time_ns([&] {
+    for (std::int64_t call = 0; call < calls; ++call) enqueue_steps();
+  });
+}
+
+std::optional<std::int64_t> Plan::held_time_ns(const Device& device, std::int64_t calls) const {
+  const std::int64_t count = calls * std::ssize(steps_);
   std::int64_t total_ns = 0;
-  for (std::int64_t left = calls; left > 0; left -= most_calls) {
-    total_ns += device->time_ns([&] {
-      for (std::int64_t call = 0; call < std::min(left, most_calls); ++call) enqueue_steps();
+  for (std::int64_t first = 0; first < count; first += kMostHeldSteps) {
+    const auto held_ns = device.held_time_ns([&] {
+      for (std::int64_t step = first; step < std::min(first + kMostHeldSteps, count); ++step)
+        steps_[step % steps_.size()].enqueue();
     });
+    if (!held_ns) return std::nullopt;
+    total_ns += *held_ns;
   }
   return total_ns;
+}
+
+std::string Plan::disturbance() const {
+  return is_holdable_ ? ""
+                      : "the stream could not be held, so kernel time includes launching (is a "
+                        "profiler or CUDA_LAUNCH_BLOCKING on?)";
 }
 
 void Plan::evict_from_caches() {

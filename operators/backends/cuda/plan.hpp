@@ -19,6 +19,9 @@ class Plan : public Prepared {
   float* input_on(Device* device, const Tensor& tensor);
   float* output_on(Device* device, const Tensor& tensor);
   void* scratch_on(Device* device, std::size_t bytes);
+  // What a step leaves in a workspace does not last until the next.
+  void* workspace_on(Device* device, std::size_t bytes);
+  void set_error_growth(double growth) { error_growth_ = growth; }
 
   // Runs the step once, which loads its kernels before any clock starts. A timed one then becomes
   // part of every call.
@@ -26,6 +29,9 @@ class Plan : public Prepared {
 
   void run() override;
   std::string kernel() const override;
+  double error_growth() const override { return error_growth_; }
+  std::optional<std::int64_t> device_bytes() const override { return scratch_bytes_; }
+  std::string disturbance() const override;
   bool copies_tensors() const override { return true; }
   void upload() override;
   bool refresh() override;
@@ -47,6 +53,8 @@ class Plan : public Prepared {
     std::function<void()> enqueue;
   };
 
+  void* allocate(Device* device, std::size_t bytes);
+  std::optional<std::int64_t> held_time_ns(const Device& device, std::int64_t calls) const;
   void enqueue_steps() const;
   void synchronize() const;
   void download_outputs(std::size_t guard_bytes) const;
@@ -58,6 +66,9 @@ class Plan : public Prepared {
   std::vector<Step> steps_;
   std::vector<Step> preparations_;  // uploads, and the forward parts of backward calls
   std::vector<std::string> kernels_;
+  std::int64_t scratch_bytes_ = 0;
+  double error_growth_ = 1;
+  bool is_holdable_ = true;
 };
 
 }  // namespace opdiff::cuda

@@ -4,6 +4,7 @@
 // C' = B' A', which leaves C row-major.
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 #include "operators/backends/cuda/broadcasting.hpp"
 #include "operators/core/broadcast.hpp"
@@ -83,19 +84,67 @@ cublasLtMatmulAlgo_t choose_algorithm(const Device& device, const Matmul& matmul
   return best.algo;
 }
 
-std::string algorithm_name(const cublasLtMatmulAlgo_t& algorithm) {
-  const auto setting = [&](cublasLtMatmulAlgoConfigAttributes_t attribute) {
-    std::int32_t value = 0;
-    std::size_t written = 0;
-    check(
-        cublasLtMatmulAlgoConfigGetAttribute(&algorithm, attribute, &value, sizeof value, &written),
+// cuBLAS insists on each setting's own width.
+template <typename Value>
+std::string setting_of(const cublasLtMatmulAlgo_t& algorithm,
+                       cublasLtMatmulAlgoConfigAttributes_t attribute) {
+  Value value = 0;
+  std::size_t written = 0;
+  check(cublasLtMatmulAlgoConfigGetAttribute(&algorithm, attribute, &value, sizeof value, &written),
         "name an algorithm");
-    return std::to_string(value);
+  return std::to_string(value);
+}
+
+std::string algorithm_name(const cublasLtMatmulAlgo_t& algorithm) {
+  const auto wide = [&](auto attribute) { return setting_of<std::int32_t>(algorithm, attribute); };
+  const auto shape = [&](auto attribute) {
+    return setting_of<std::uint16_t>(algorithm, attribute);
   };
-  return "cublasLt:algo" + setting(CUBLASLT_ALGO_CONFIG_ID) + ":tile" +
-         setting(CUBLASLT_ALGO_CONFIG_TILE_ID) + ":stages" +
-         setting(CUBLASLT_ALGO_CONFIG_STAGES_ID) + ":splitk" +
-         setting(CUBLASLT_ALGO_CONFIG_SPLITK_NUM);
+  const auto unless_zero = [](const char* name, const std::string& value) {
+    return value == "0" ? "" : name + value;
+  };
+  return "cublasLt:algo" + wide(CUBLASLT_ALGO_CONFIG_ID) + ":tile" +
+         wide(CUBLASLT_ALGO_CONFIG_TILE_ID) + ":stages" + wide(CUBLASLT_ALGO_CONFIG_STAGES_ID) +
+         ":splitk" + wide(CUBLASLT_ALGO_CONFIG_SPLITK_NUM) +
+         unless_zero(":reduction", wide(CUBLASLT_ALGO_CONFIG_REDUCTION_SCHEME)) +
+         unless_zero(":swizzle", wide(CUBLASLT_ALGO_CONFIG_CTA_SWIZZLING)) +
+         unless_zero(":option", wide(CUBLASLT_ALGO_CONFIG_CUSTOM_OPTION)) +
+         unless_zero(":inner", shape(CUBLASLT_ALGO_CONFIG_INNER_SHAPE_ID)) +
+         unless_zero(":cluster", shape(CUBLASLT_ALGO_CONFIG_CLUSTER_SHAPE_ID));
+}
+
+struct Matrices {
+  const float* a;
+  const float* b;
+  float* c;
+  ElementType c_type;
+};
+
+// Computes c = a b + kept c.
+void add_matmul(const CallBuilder& builder, const Product& product, const Matrices& of,
+                double kept) {
+  const Matmul matmul = describe_matmul(builder, product, of.c_type);
+  const cublasLtMatmulAlgo_t algorithm = choose_algorithm(builder.device, matmul);
+  builder.add(algorithm_name(algorithm),
+              [=, one = builder.one(), beta = Factor(of.c_type, kept), &device = builder.device] {
+                check(cublasLtMatmul(device.cublas(), matmul.operation.get(), one.get(), of.b,
+                                     matmul.b.get(), of.a, matmul.a.get(), beta.get(), of.c,
+                                     matmul.c.get(), of.c, matmul.c.get(), &algorithm,
+                                     device.workspace(), kWorkspaceBytes, device.stream()),
+                      "multiply");
+              });
+}
+
+// cuBLASLt's heuristic fails for a bias where an extent is 1. As in PyTorch, the result then starts
+// as copies of the bias, which here are its product with a column of ones.
+void add_product(const CallBuilder& builder, Product product, const Matrices& of) {
+  if (!product.bias || std::min({product.m, product.n, product.k}) > 1)
+    return add_matmul(builder, product, of, 0);
+  const std::size_t bias = std::exchange(product.bias, std::nullopt).value_or(0);
+  const Product copies{.m = product.batch * product.m, .n = product.n, .a = {}, .b = {bias}};
+  add_matmul(builder, copies,
+             {builder.ones(copies.m, of.c_type), builder.input(bias), of.c, of.c_type}, 0);
+  add_matmul(builder, product, of, 1);
 }
 
 Shape with_matrix(Shape batches, std::int64_t elements) {
@@ -143,14 +192,7 @@ void build_products(const CallBuilder& builder) {
     float* c = full == batches.result
                    ? result.data
                    : builder.scratch(product.batch * product.m * product.n, type);
-    const Matmul matmul = describe_matmul(builder, product, type);
-    const cublasLtMatmulAlgo_t algorithm = choose_algorithm(builder.device, matmul);
-    builder.add(algorithm_name(algorithm), [=, one = builder.one(), &device = builder.device] {
-      check(cublasLtMatmul(device.cublas(), matmul.operation.get(), one.get(), b, matmul.b.get(), a,
-                           matmul.a.get(), &kZero, c, matmul.c.get(), c, matmul.c.get(), &algorithm,
-                           device.workspace(), kWorkspaceBytes, device.stream()),
-            "multiply");
-    });
+    add_product(builder, product, {a, b, c, type});
     if (c != result.data)
       add_summed_products(builder, {c, with_matrix(full, product.m * product.n)}, {}, result);
   }

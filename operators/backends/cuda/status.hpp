@@ -25,11 +25,25 @@ inline void check(cudaError_t status, const char* action) {
                            cudaGetErrorString(status));
 }
 
+// cuDNN 9 has a thousand codes for each category. Five of those for NOT_SUPPORTED are about the
+// driver, the runtime, the GPU or a missing library, and not about the call.
+inline bool is_broken_installation(cudnnStatus_t status) {
+  const int code = status;
+  return code >= 3005 && code <= 3009;
+}
+
 inline void check(cudnnStatus_t status, const char* action) {
   if (status == CUDNN_STATUS_SUCCESS) return;
-  const std::string text =
-      std::string("cuDNN could not ") + action + ": " + cudnnGetErrorString(status);
-  // cuDNN 9 has a thousand codes for each category.
+  std::string text = std::string("cuDNN could not ") + action + ": " + cudnnGetErrorString(status);
+#if CUDNN_MAJOR >= 9
+  std::array<char, 300> cause{};
+  cudnnGetLastErrorString(cause.data(), cause.size());
+  if (cause[0] != 0) text += std::string(" (") + cause.data() + ")";
+#endif
+  if (is_broken_installation(status)) {
+    throw std::runtime_error(
+        text + "; install a whole cuDNN that fits the GPU, its driver and the toolkit");
+  }
   const bool is_refusal = status == CUDNN_STATUS_NOT_SUPPORTED ||
                           (CUDNN_MAJOR >= 9 && status / 1000 == CUDNN_STATUS_NOT_SUPPORTED / 1000);
   if (is_refusal) throw Unsupported(text);

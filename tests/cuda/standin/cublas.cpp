@@ -1,5 +1,6 @@
 #include <cublasLt.h>
 
+#include <algorithm>
 #include <bit>
 #include <map>
 
@@ -135,7 +136,7 @@ cublasStatus_t cublasLtMatmulDescCreate(cublasLtMatmulDesc_t* operation,
   const bool is_wide = compute == CUBLAS_COMPUTE_64F;
   return scale == (is_wide ? CUDA_R_64F : CUDA_R_32F) &&
                  (is_wide || uses_tf32 || compute == CUBLAS_COMPUTE_32F)
-             ? create(operation, Operation{uses_tf32, is_wide})
+             ? create(operation, Operation{uses_tf32 && standin::allows_tf32(), is_wide})
              : CUBLAS_STATUS_INVALID_VALUE;
 }
 
@@ -175,6 +176,10 @@ cublasStatus_t cublasLtMatmulAlgoGetHeuristic(
     int* count) {
   *count = inside<std::uint64_t>(preference) >= kNeededWorkspaceBytes ? 1 : 0;
   results->algo.data[0] = kAlgorithmMark;
+  const Layout& left = inside<Layout>(a);
+  const bool has_unit_extent = std::min({left.rows, left.columns, inside<Layout>(d).columns}) == 1;
+  if (inside<Operation>(operation).epilogue == CUBLASLT_EPILOGUE_BIAS && has_unit_extent)
+    return CUBLAS_STATUS_INVALID_VALUE;
   return blas_status_of(wanted > 0 && handle->device == standin::machine().current &&
                         shapes_fit(inside<Operation>(operation), inside<Layout>(a),
                                    inside<Layout>(b), inside<Layout>(d)));
@@ -184,10 +189,16 @@ cublasStatus_t cublasLtMatmulAlgoConfigGetAttribute(const cublasLtMatmulAlgo_t* 
                                                     cublasLtMatmulAlgoConfigAttributes_t attribute,
                                                     void* value, std::size_t bytes,
                                                     std::size_t* written) {
-  *written = sizeof(std::int32_t);
+  const bool is_shape = attribute == CUBLASLT_ALGO_CONFIG_INNER_SHAPE_ID ||
+                        attribute == CUBLASLT_ALGO_CONFIG_CLUSTER_SHAPE_ID;
+  *written = is_shape ? sizeof(std::uint16_t) : sizeof(std::int32_t);
   if (bytes != *written) return CUBLAS_STATUS_INVALID_VALUE;
-  inside<std::int32_t>(value) =
-      attribute == CUBLASLT_ALGO_CONFIG_ID ? static_cast<std::int32_t>(algorithm->data[0]) : 1;
+  if (is_shape) {
+    inside<std::uint16_t>(value) = attribute == CUBLASLT_ALGO_CONFIG_CLUSTER_SHAPE_ID ? 3 : 0;
+  } else {
+    inside<std::int32_t>(value) =
+        attribute == CUBLASLT_ALGO_CONFIG_ID ? static_cast<std::int32_t>(algorithm->data[0]) : 1;
+  }
   return CUBLAS_STATUS_SUCCESS;
 }
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdio>
 #include <map>
 
 std::vector<cudnnTensorStruct::Position> cudnnTensorStruct::positions() const {
@@ -40,6 +41,7 @@ void Blend::store(void* tensor, std::int64_t offset, double value) const {
 cudnnStatus_t submit(cudnnHandle_t handle, bool is_valid,
                      std::initializer_list<std::pair<cudnnTensorDescriptor_t, const void*>> tensors,
                      const std::string& kind, std::function<void()> run) {
+  if (!setting("STATUS").empty()) return static_cast<cudnnStatus_t>(std::stoi(setting("STATUS")));
   std::map<const void*, ElementType> types;
   for (const auto& [descriptor, data] : tensors) {
     types[data] = descriptor->type;
@@ -77,8 +79,13 @@ std::vector<std::vector<std::int64_t>> lanes_of(const cudnnTensorStruct& tensor)
 }  // namespace
 
 const char* cudnnGetErrorString(cudnnStatus_t status) {
-  return status == CUDNN_STATUS_NOT_SUPPORTED ? "CUDNN_STATUS_NOT_SUPPORTED"
-                                              : "CUDNN_STATUS_BAD_PARAM";
+  return status / 1000 == CUDNN_STATUS_NOT_SUPPORTED / 1000 ? "CUDNN_STATUS_NOT_SUPPORTED"
+                                                            : "CUDNN_STATUS_BAD_PARAM";
+}
+
+void cudnnGetLastErrorString(char* message, std::size_t bytes) {
+  (void)std::snprintf(message, bytes, "%s",
+                      standin::setting("STATUS").empty() ? "" : "the stand-in was told to");
 }
 
 cudnnStatus_t cudnnGetProperty(libraryPropertyType /*type*/, int* value) {

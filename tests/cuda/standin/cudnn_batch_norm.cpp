@@ -22,13 +22,59 @@ cudnnTensorStruct derived_from(const cudnnTensorStruct& x) {
           x.type == opdiff::ElementType::f64 ? x.type : opdiff::ElementType::f32};
 }
 
-bool fits(cudnnBatchNormMode_t mode, const cudnnTensorStruct& x, const cudnnTensorStruct& y,
-          const cudnnTensorStruct& channels, double eps) {
-  return mode == CUDNN_BATCHNORM_SPATIAL && x == y && channels == derived_from(x) &&
-         eps >= CUDNN_BN_MIN_EPSILON;
+bool fits(const cudnnTensorStruct& x, const cudnnTensorStruct& y, const cudnnTensorStruct& channels,
+          double eps) {
+  return x == y && channels == derived_from(x) && eps >= CUDNN_BN_MIN_EPSILON;
+}
+
+// Only the persistent mode needs memory, and it is only for channels-last data.
+std::size_t bytes_for(cudnnBatchNormMode_t mode) {
+  return mode == CUDNN_BATCHNORM_SPATIAL_PERSISTENT ? 512 : 0;
+}
+
+struct Memory {
+  const void* data;
+  std::size_t bytes;
+};
+
+bool trains(cudnnBatchNormMode_t mode, cudnnBatchNormOps_t ops, const cudnnTensorStruct& x,
+            Memory workspace, Memory reserve) {
+  const auto suffices = [&](Memory memory) {
+    return memory.bytes >= bytes_for(mode) && standin::is_on_device(memory.data, memory.bytes);
+  };
+  return ops == CUDNN_BATCHNORM_OPS_BN &&
+         (mode == CUDNN_BATCHNORM_SPATIAL ||
+          (mode == CUDNN_BATCHNORM_SPATIAL_PERSISTENT && x.strides[1] == 1 && suffices(workspace) &&
+           suffices(reserve) && workspace.data != reserve.data));
 }
 
 }  // namespace
+
+cudnnStatus_t cudnnGetBatchNormalizationTrainingExReserveSpaceSize(
+    cudnnHandle_t /*handle*/, cudnnBatchNormMode_t mode, cudnnBatchNormOps_t /*ops*/,
+    cudnnActivationDescriptor_t /*activation*/, cudnnTensorDescriptor_t /*x*/, std::size_t* bytes) {
+  *bytes = bytes_for(mode);
+  return CUDNN_STATUS_SUCCESS;
+}
+
+cudnnStatus_t cudnnGetBatchNormalizationForwardTrainingExWorkspaceSize(
+    cudnnHandle_t /*handle*/, cudnnBatchNormMode_t mode, cudnnBatchNormOps_t /*ops*/,
+    cudnnTensorDescriptor_t /*x*/, cudnnTensorDescriptor_t /*z*/, cudnnTensorDescriptor_t /*y*/,
+    cudnnTensorDescriptor_t /*channels*/, cudnnActivationDescriptor_t /*activation*/,
+    std::size_t* bytes) {
+  *bytes = bytes_for(mode);
+  return CUDNN_STATUS_SUCCESS;
+}
+
+cudnnStatus_t cudnnGetBatchNormalizationBackwardExWorkspaceSize(
+    cudnnHandle_t /*handle*/, cudnnBatchNormMode_t mode, cudnnBatchNormOps_t /*ops*/,
+    cudnnTensorDescriptor_t /*x*/, cudnnTensorDescriptor_t /*y*/, cudnnTensorDescriptor_t /*dy*/,
+    cudnnTensorDescriptor_t /*dz*/, cudnnTensorDescriptor_t /*dx*/,
+    cudnnTensorDescriptor_t /*channels*/, cudnnActivationDescriptor_t /*activation*/,
+    std::size_t* bytes) {
+  *bytes = bytes_for(mode);
+  return CUDNN_STATUS_SUCCESS;
+}
 
 cudnnStatus_t cudnnDeriveBNTensorDescriptor(cudnnTensorDescriptor_t derived,
                                             cudnnTensorDescriptor_t x, cudnnBatchNormMode_t mode) {
@@ -36,11 +82,14 @@ cudnnStatus_t cudnnDeriveBNTensorDescriptor(cudnnTensorDescriptor_t derived,
   return mode == CUDNN_BATCHNORM_SPATIAL ? CUDNN_STATUS_SUCCESS : CUDNN_STATUS_BAD_PARAM;
 }
 
-cudnnStatus_t cudnnBatchNormalizationForwardTraining(
-    cudnnHandle_t handle, cudnnBatchNormMode_t mode, const void* alpha, const void* beta,
-    cudnnTensorDescriptor_t x_tensor, const void* x, cudnnTensorDescriptor_t y_tensor, void* y,
-    cudnnTensorDescriptor_t channels, const void* scale, const void* bias, double batch_weight,
-    void* moving_mean, void* moving_variance, double eps, void* saved_mean, void* saved_invstd) {
+cudnnStatus_t cudnnBatchNormalizationForwardTrainingEx(
+    cudnnHandle_t handle, cudnnBatchNormMode_t mode, cudnnBatchNormOps_t ops, const void* alpha,
+    const void* beta, cudnnTensorDescriptor_t x_tensor, const void* x,
+    cudnnTensorDescriptor_t /*z_tensor*/, const void* /*z*/, cudnnTensorDescriptor_t y_tensor,
+    void* y, cudnnTensorDescriptor_t channels, const void* scale, const void* bias,
+    double batch_weight, void* moving_mean, void* moving_variance, double eps, void* saved_mean,
+    void* saved_invstd, cudnnActivationDescriptor_t /*activation*/, void* workspace,
+    std::size_t workspace_bytes, void* reserve, std::size_t reserve_bytes) {
   const auto normalise = [=, tensor = *x_tensor, blend = standin::Blend(x_tensor, alpha, beta)] {
     int c = 0;
     for (const auto& members : channels_of(tensor)) {
@@ -59,16 +108,19 @@ cudnnStatus_t cudnnBatchNormalizationForwardTraining(
       store(saved_invstd, c++, invstd);
     }
   };
-  return standin::submit(handle, fits(mode, *x_tensor, *y_tensor, *channels, eps),
-                         {{x_tensor, x},
-                          {y_tensor, y},
-                          {channels, scale},
-                          {channels, bias},
-                          {channels, moving_mean},
-                          {channels, moving_variance},
-                          {channels, saved_mean},
-                          {channels, saved_invstd}},
-                         "batch_norm", normalise);
+  return standin::submit(
+      handle,
+      trains(mode, ops, *x_tensor, {workspace, workspace_bytes}, {reserve, reserve_bytes}) &&
+          fits(*x_tensor, *y_tensor, *channels, eps),
+      {{x_tensor, x},
+       {y_tensor, y},
+       {channels, scale},
+       {channels, bias},
+       {channels, moving_mean},
+       {channels, moving_variance},
+       {channels, saved_mean},
+       {channels, saved_invstd}},
+      "batch_norm", normalise);
 }
 
 cudnnStatus_t cudnnBatchNormalizationForwardInference(
@@ -85,23 +137,27 @@ cudnnStatus_t cudnnBatchNormalizationForwardInference(
                                       std::sqrt(load(variance, c) + eps));
     }
   };
-  return standin::submit(handle, fits(mode, *x_tensor, *y_tensor, *channels, eps),
-                         {{x_tensor, x},
-                          {y_tensor, y},
-                          {channels, scale},
-                          {channels, bias},
-                          {channels, mean},
-                          {channels, variance}},
-                         "batch_norm", normalise);
+  return standin::submit(
+      handle, mode == CUDNN_BATCHNORM_SPATIAL && fits(*x_tensor, *y_tensor, *channels, eps),
+      {{x_tensor, x},
+       {y_tensor, y},
+       {channels, scale},
+       {channels, bias},
+       {channels, mean},
+       {channels, variance}},
+      "batch_norm", normalise);
 }
 
-cudnnStatus_t cudnnBatchNormalizationBackward(
-    cudnnHandle_t handle, cudnnBatchNormMode_t mode, const void* alpha, const void* beta,
-    const void* parameter_alpha, const void* parameter_beta, cudnnTensorDescriptor_t x_tensor,
-    const void* x, cudnnTensorDescriptor_t dy_tensor, const void* dy,
-    cudnnTensorDescriptor_t dx_tensor, void* dx, cudnnTensorDescriptor_t channels,
-    const void* scale, void* dscale, void* dbias, double eps, const void* mean,
-    const void* invstd) {
+cudnnStatus_t cudnnBatchNormalizationBackwardEx(
+    cudnnHandle_t handle, cudnnBatchNormMode_t mode, cudnnBatchNormOps_t ops, const void* alpha,
+    const void* beta, const void* parameter_alpha, const void* parameter_beta,
+    cudnnTensorDescriptor_t x_tensor, const void* x, cudnnTensorDescriptor_t /*y_tensor*/,
+    const void* /*y*/, cudnnTensorDescriptor_t dy_tensor, const void* dy,
+    cudnnTensorDescriptor_t /*dz_tensor*/, void* /*dz*/, cudnnTensorDescriptor_t dx_tensor,
+    void* dx, cudnnTensorDescriptor_t channels, const void* scale, const void* /*bias*/,
+    void* dscale, void* dbias, double eps, const void* mean, const void* invstd,
+    cudnnActivationDescriptor_t /*activation*/, void* workspace, std::size_t workspace_bytes,
+    void* reserve, std::size_t reserve_bytes) {
   const auto differentiate = [=, tensor = *x_tensor, blend = standin::Blend(x_tensor, alpha, beta),
                               parameter_blend =
                                   standin::Blend(x_tensor, parameter_alpha, parameter_beta)] {
@@ -127,7 +183,9 @@ cudnnStatus_t cudnnBatchNormalizationBackward(
     }
   };
   return standin::submit(
-      handle, fits(mode, *x_tensor, *dy_tensor, *channels, eps) && *x_tensor == *dx_tensor,
+      handle,
+      trains(mode, ops, *x_tensor, {workspace, workspace_bytes}, {reserve, reserve_bytes}) &&
+          fits(*x_tensor, *dy_tensor, *channels, eps) && *x_tensor == *dx_tensor,
       {{x_tensor, x},
        {dy_tensor, dy},
        {dx_tensor, dx},

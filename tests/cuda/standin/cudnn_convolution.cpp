@@ -20,8 +20,22 @@ struct cudnnConvolutionStruct {
 
 namespace {
 
-constexpr int kWorkingAlgorithm = 1;
-constexpr std::size_t kNeededBytes = 4096;
+constexpr int kDirectAlgorithm = 1;
+constexpr int kWinogradAlgorithm = 5;  // or, forward, the FFT
+
+bool is_winograd() {
+  return !standin::setting("WINOGRAD").empty();
+}
+
+std::size_t needed_bytes() {
+  const std::string megabytes = standin::setting("WORKSPACE");
+  return megabytes.empty() ? 4096 : std::stoul(megabytes) * 1'000'000;
+}
+
+// For f16, the weights' gradient has no algorithm on tensor cores.
+bool has_tensor_op(const cudnnTensorStruct& tensor, bool is_for_weights) {
+  return !is_for_weights || tensor.type != opdiff::ElementType::f16;
+}
 
 // The data, the weight and the output, in that order.
 struct Problem {
@@ -46,7 +60,8 @@ struct Problem {
   // Unless told otherwise, cuDNN keeps ten bits of each factor.
   double factor(const void* data, std::int64_t offset) const {
     const double value = load(data, offset);
-    return convolution.math == CUDNN_FMA_MATH || tensors[0].type != opdiff::ElementType::f32
+    return convolution.math == CUDNN_FMA_MATH || !standin::allows_tf32() ||
+                   tensors[0].type != opdiff::ElementType::f32
                ? value
                : std::bit_cast<float>(
                      (std::bit_cast<std::uint32_t>(static_cast<float>(value)) + 0x1000U) &
@@ -88,7 +103,9 @@ struct Problem {
         sums[offsets[unknown]] += left[offsets[one]] * right[offsets[another]];
       }
     }
-    for (std::int64_t i = 0; i < std::ssize(sums); ++i) blend.store(result, i, sums[i]);
+    const double error = is_winograd() ? 4.8e-5 : 0;
+    for (std::int64_t i = 0; i < std::ssize(sums); ++i)
+      blend.store(result, i, sums[i] * (1 + error));
   }
 };
 
@@ -103,9 +120,13 @@ struct Launch {
 cudnnStatus_t run(const Launch& launch, Problem problem, std::array<const void*, 3> data,
                   std::size_t unknown, void* result) {
   data.at(unknown) = result;
-  const bool is_valid = problem.is_valid() && launch.algorithm == kWorkingAlgorithm &&
-                        launch.workspace_bytes >= kNeededBytes &&
-                        standin::is_on_device(launch.workspace, launch.workspace_bytes);
+  const bool is_valid =
+      problem.is_valid() &&
+      launch.algorithm == (is_winograd() ? kWinogradAlgorithm : kDirectAlgorithm) &&
+      (problem.convolution.math != CUDNN_TENSOR_OP_MATH ||
+       has_tensor_op(problem.tensors[0], unknown == 1)) &&
+      launch.workspace_bytes >= needed_bytes() &&
+      standin::is_on_device(launch.workspace, launch.workspace_bytes);
   auto& [x, w, y] = problem.tensors;
   return standin::submit(
       launch.handle, is_valid, {{&x, data[0]}, {&w, data[1]}, {&y, data[2]}}, "convolution",
@@ -114,20 +135,22 @@ cudnnStatus_t run(const Launch& launch, Problem problem, std::array<const void*,
 
 // The ranking starts with one that cannot run and one on tensor cores.
 template <typename Candidate>
-cudnnStatus_t rank(int wanted, int* count, Candidate* candidates) {
+cudnnStatus_t rank(int wanted, int* count, Candidate* candidates, bool with_tensor_op = true) {
   using Algorithm = decltype(Candidate::algo);
   if (wanted < 3) return CUDNN_STATUS_BAD_PARAM;
   *count = 3;
   for (int i = 0; i < *count; ++i) {
-    candidates[i].algo = static_cast<Algorithm>(i == 0 ? 0 : kWorkingAlgorithm);
+    candidates[i].algo = static_cast<Algorithm>(i == 0          ? 0
+                                                : is_winograd() ? kWinogradAlgorithm
+                                                                : kDirectAlgorithm);
     candidates[i].status = i == 0 ? CUDNN_STATUS_NOT_SUPPORTED : CUDNN_STATUS_SUCCESS;
-    candidates[i].mathType = i == 1 ? CUDNN_TENSOR_OP_MATH : CUDNN_FMA_MATH;
+    candidates[i].mathType = i == 1 && with_tensor_op ? CUDNN_TENSOR_OP_MATH : CUDNN_DEFAULT_MATH;
   }
   return CUDNN_STATUS_SUCCESS;
 }
 
 cudnnStatus_t size(std::size_t* bytes) {
-  *bytes = kNeededBytes;
+  *bytes = needed_bytes();
   return CUDNN_STATUS_SUCCESS;
 }
 
@@ -247,10 +270,10 @@ cudnnStatus_t cudnnConvolutionBackwardData(cudnnHandle_t handle, const void* alp
 }
 
 cudnnStatus_t cudnnGetConvolutionBackwardFilterAlgorithm_v7(
-    cudnnHandle_t /*handle*/, cudnnTensorDescriptor_t /*left*/, cudnnTensorDescriptor_t /*right*/,
+    cudnnHandle_t /*handle*/, cudnnTensorDescriptor_t left, cudnnTensorDescriptor_t /*right*/,
     cudnnConvolutionDescriptor_t /*convolution*/, cudnnFilterDescriptor_t /*result*/, int wanted,
     int* count, cudnnConvolutionBwdFilterAlgoPerf_t* candidates) {
-  return rank(wanted, count, candidates);
+  return rank(wanted, count, candidates, has_tensor_op(*left, true));
 }
 
 cudnnStatus_t cudnnGetConvolutionBackwardFilterWorkspaceSize(

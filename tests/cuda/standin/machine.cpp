@@ -12,7 +12,7 @@ namespace standin {
 namespace {
 
 constexpr std::size_t kAlignment = 256;
-constexpr std::size_t kLaunchQueue = 1024;
+constexpr std::size_t kLaunchQueue = 36;  // nvbench trusts about 32 launches
 
 struct Allocation {
   int device;
@@ -55,6 +55,11 @@ std::string setting(const std::string& name) {
   return value == nullptr ? "" : value;
 }
 
+bool allows_tf32() {
+  const char* value = std::getenv("NVIDIA_TF32_OVERRIDE");
+  return value == nullptr || value != std::string("0");
+}
+
 void* allocate(std::size_t bytes) {
   std::size_t used = bytes;
   for (const Allocation& each : allocations)
@@ -92,6 +97,8 @@ bool enqueue(cudaStream_t stream, const std::string& kind, std::function<void()>
   if (stream == nullptr || stream->device != machine().current) return false;
   if (stream->queue.size() == kLaunchQueue) drain(stream);
   stream->queue.push_back({kind, std::move(run), machine().host_ns += kLaunchNs});
+  ++machine().queued;
+  if (kind == setting("WAITS") || std::getenv("CUDA_LAUNCH_BLOCKING") != nullptr) drain(stream);
   return true;
 }
 
@@ -102,8 +109,14 @@ cudaError_t drain(cudaStream_t stream) {
     if (state.sticky_error == cudaSuccess) run_work(work);
   }
   protect(stream->device, PROT_NONE);
+  state.queued = 0;
   state.host_ns = std::max(state.host_ns, state.device_ns);
   return state.sticky_error;
 }
 
 }  // namespace standin
+
+// The stand-in for NVML asks this.
+extern "C" bool standin_is_busy() {
+  return standin::machine().queued > 0;
+}

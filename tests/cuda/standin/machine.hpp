@@ -7,6 +7,14 @@
 //   STANDIN_MEGABYTES  each device's memory
 //   STANDIN_FAULT      the kind of work that leaves a sticky error, such as softmax
 //   STANDIN_THROTTLE   NVML's bits of reasons
+//   STANDIN_CAPPED     the power was capped between any two readings, but is not at either
+//   STANDIN_WAITS      the kind of work whose library waits for the stream
+//   STANDIN_STATUS     what cuDNN returns in place of any work
+//   STANDIN_WINOGRAD   the convolutions are Winograd's, with errors to match
+//   STANDIN_WORKSPACE  the megabytes that a convolution asks for
+//   STANDIN_GPU_FILE   the file that stands for /dev/nvidia0
+//
+// CUDA_LAUNCH_BLOCKING and NVIDIA_TF32_OVERRIDE work as NVIDIA's own do.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -43,10 +51,12 @@ struct Machine {
   double device_ns = 0;
   bool is_cold = false;
   bool has_spun = false;
+  int queued = 0;
 };
 Machine& machine();
 
 std::string setting(const std::string& name);
+bool allows_tf32();
 
 // Null where the device is full.
 void* allocate(std::size_t bytes);

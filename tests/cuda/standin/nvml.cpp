@@ -1,4 +1,6 @@
 // Built as libnvidia-ml.so.1, with the older of the two names for the throttling query.
+#include <dlfcn.h>
+
 #include <cstdio>
 #include <cstdlib>
 
@@ -30,7 +32,9 @@ int nvmlSystemGetDriverVersion(char* version, unsigned length) {
   return std::snprintf(version, length, "0.1") < 0 ? 1 : 0;
 }
 int nvmlDeviceGetClockInfo(void* /*device*/, int clock, unsigned* megahertz) {
-  return answer(megahertz, 700 * clock);
+  const auto is_busy = reinterpret_cast<bool (*)()>(dlsym(RTLD_DEFAULT, "standin_is_busy"));
+  const bool idles = is_busy != nullptr && !is_busy() && std::getenv("STANDIN_THROTTLE") == nullptr;
+  return answer(megahertz, idles ? 345 : 700 * clock);
 }
 int nvmlDeviceGetMaxClockInfo(void* /*device*/, int clock, unsigned* megahertz) {
   return answer(megahertz, 900 * clock);
@@ -41,5 +45,20 @@ int nvmlDeviceGetCurrentClocksThrottleReasons(void* /*device*/, unsigned long lo
   const char* bits = std::getenv("STANDIN_THROTTLE");
   *reasons = bits == nullptr ? kIdle : std::strtoull(bits, nullptr, 0);
   return 0;
+}
+
+int nvmlDeviceGetViolationStatus(void* /*device*/, int policy, unsigned long long* now_and_time) {
+  static unsigned long long capped_ns = 5;
+  now_and_time[1] = policy == 0 && std::getenv("STANDIN_CAPPED") != nullptr ? ++capped_ns : 5;
+  return 0;
+}
+
+// The Python worker asks the driver itself for a GPU's address, so this is libcuda.so.1 too.
+int cuDeviceGet(int* device, int ordinal) {
+  *device = ordinal;
+  return 0;
+}
+int cuDeviceGetPCIBusId(char* address, int length, int device) {
+  return std::snprintf(address, length, "0000:0%d:00.0", device) < 0 ? 1 : 0;
 }
 }

@@ -1,5 +1,6 @@
 #include <cstdio>
 #include <cstring>
+#include <fstream>
 #include <optional>
 #include <set>
 
@@ -43,6 +44,7 @@ cudaError_t cudaDriverGetVersion(int* version) {
 
 cudaError_t cudaGetDeviceCount(int* count) {
   *count = standin::kDevices;
+  static const std::ifstream gpu_file(standin::setting("GPU_FILE"));
   return cudaSuccess;
 }
 

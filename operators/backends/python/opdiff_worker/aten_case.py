@@ -13,6 +13,7 @@ from .aten_domains import usual_type, with_values
 from .aten_tensors import TensorSpec, parse_type
 from .aten_values import kinds_of, parse_value, value_source, value_text
 from .messages import UnsupportedError, WordedError
+from .torch_gpu import current_gpu
 
 # opdiff's axes, with their defaults first. An argument of the same name outranks an axis.
 AXES = {
@@ -25,8 +26,8 @@ AXES = {
 # A suite may be a stranger's, so no case may reach outside the process.
 OUTSIDE_OPERATORS = re.compile(r".*(file|socket|print|save|load|warn|rpc|debug).*")
 OUTSIDE_ARGUMENTS = re.compile(r".*(file|path|url|host|address|group_name).*")
-# Without a value, these arguments mean the same.
-IMPLIED = {"layout": torch.strided, "device": torch.device("cpu"), "pin_memory": False}
+# Without a value, these arguments mean the same. So does any device, since that is the build's.
+IMPLIED = {"layout": torch.strided, "pin_memory": False}
 LONGEST_CASE = 4096
 
 
@@ -39,6 +40,9 @@ class AtenCase:
 
     def precision(self) -> Any:
         return parse_type(self.axes.get("precision", "f32").replace("tf32", "f32"))
+
+    def allows_tf32(self) -> bool:
+        return self.axes.get("precision") == "tf32"
 
     def map_tensors(self, function: Callable[[TensorSpec, str], Any]) -> dict[str, Any]:
         """Gives the arguments, with each tensor replaced by function(its spec, its place)."""
@@ -69,6 +73,10 @@ class AtenCase:
                 named[argument.name] = values.get(argument.name)
             else:
                 positional.append(values.get(argument.name))
+        # An operator that makes a tensor from nothing must be told where.
+        arguments = self.overload._schema.arguments
+        if (gpu := current_gpu()) and any(a.name == "device" and a.kwarg_only for a in arguments):
+            named["device"] = gpu.device
         return positional, named
 
     def text(self) -> str:
@@ -80,8 +88,11 @@ class AtenCase:
         """Python that defines call()."""
         values = self.map_tensors(lambda spec, _place: spec)
         positional, named = self.split(values)
+        switches = "torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32"
         return (
-            "import torch\ntorch.manual_seed(0)\nargs = [\n"
+            "import torch\ntorch.manual_seed(0)\n"
+            + (f"{switches} = {self.allows_tf32()}\n" if current_gpu() else "")
+            + "args = [\n"
             + "".join(f"    {value_source(each)},\n" for each in positional)
             + "]\nkwargs = {"
             + ", ".join(f"{name!r}: {value_source(each)}" for name, each in named.items())
@@ -137,7 +148,8 @@ def is_default(argument: Any, value: Any) -> bool:
     default = argument.default_value if argument.has_default_value() else None
     is_optional = kinds_of(argument.real_type)[0] == "OptionalType"
     if is_optional and default is None:
-        return value is None or (argument.name in IMPLIED and value == IMPLIED[argument.name])
+        is_implied = argument.name in IMPLIED and value == IMPLIED[argument.name]
+        return value is None or is_implied or isinstance(value, torch.device)
     if isinstance(value, list | tuple):
         value = list(value) if all(isinstance(each, int | float) for each in value) else "other"
     return argument.has_default_value() and bool(value == default)

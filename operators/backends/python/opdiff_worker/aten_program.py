@@ -17,6 +17,7 @@ from .aten_tensors import Tensor, TensorSpec
 from .messages import Message, UnsupportedError, WordedError
 from .own_program import OwnProgram
 from .results import F32_EPSILON, Result, form_of, results_of, tensor_result
+from .torch_gpu import current_gpu, waiting_source
 
 MISSING_KERNEL = re.compile("not implemented for|Could not run|not support|[Uu]nsupported")
 # These leave their results as the allocator gave them.
@@ -24,6 +25,7 @@ UNWRITTEN = re.compile(r"(\w+_)?(empty|resize)(_\w*)?")
 STATISTICS = re.compile(r"running_\w+")
 # A result may be off by this many times what rounding the inputs once would do to it.
 ROUNDINGS = 16
+TF32_EPSILON = 2.0**-10
 BACKWARD_SOURCE = """\
 leaves = [x for each in args for x in (each if isinstance(each, list) else [each])]
 leaves = [leaves[i].requires_grad_() for i in {indices}]
@@ -102,7 +104,7 @@ def widened(value: Any, nudge: float = 0) -> Any:
         return value
     wide = value.to(torch.complex128 if value.is_complex() else torch.float64)
     noise = np.random.RandomState(0).uniform(-nudge, nudge, tuple(value.shape))
-    return wide * torch.as_tensor(1 + noise) if nudge else wide
+    return wide * torch.as_tensor(1 + noise).to(wide.device) if nudge else wide
 
 
 def distance(exact: Result, other: Result) -> float:
@@ -124,6 +126,8 @@ class AtenProgram(OwnProgram):
     def __init__(self, case: AtenCase, is_backward: bool, eviction_library: str) -> None:
         self.case = case
         self.eviction_library = eviction_library
+        if gpu := current_gpu():
+            gpu.allow_tf32(case.allows_tf32())
         self.count = gradient_count(case) if is_backward else 0
         if is_backward and not self.count:
             raise UnsupportedError("this build cannot differentiate it")
@@ -149,6 +153,9 @@ class AtenProgram(OwnProgram):
             raise
 
     def evict_from_caches(self) -> None:
+        if self.gpu:
+            self.gpu.flush_l2()
+            return
         evict = ctypes.CDLL(self.eviction_library).opdiff_evict_from_caches
         for storage in (each.untyped_storage() for each in tensors_in(self.values)):
             evict(ctypes.c_void_p(storage.data_ptr()), ctypes.c_size_t(storage.nbytes()))
@@ -178,6 +185,8 @@ class AtenProgram(OwnProgram):
         if self.caveat or not types or not any(map(is_inexact, inputs)):
             return []
         epsilon = max(torch.finfo(each).eps for each in types)
+        if self.gpu and self.case.allows_tf32():
+            epsilon = max(epsilon, TF32_EPSILON)
 
         def wide_results(nudge: float) -> list[Result]:
             values = tree_map(lambda each: widened(each, nudge), make_values(self.case))
@@ -231,7 +240,15 @@ def describe(text: str) -> list[Message]:
         indices = [index for index, each in enumerate(flat) if id(each) in leaves]
         sources["backward"] = sources["forward"] + BACKWARD_SOURCE.format(indices=indices)
     passes = [
-        Message("pass", [("name", name), ("flops", 0), ("tolerance", 0), ("reproducer", source)])
+        Message(
+            "pass",
+            [
+                ("name", name),
+                ("flops", 0),
+                ("tolerance", 0),
+                ("reproducer", waiting_source(source)),
+            ],
+        )
         for name, source in sources.items()
     ]
     return [*passes, Message("described", [("canonical", case.text()), ("complete", case.text())])]

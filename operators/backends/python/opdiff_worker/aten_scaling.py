@@ -18,6 +18,7 @@ import torch
 from .aten_case import AtenCase, parse_case
 from .aten_program import forward_call, make_values, tensors_in
 from .aten_tensors import TensorSpec
+from .torch_gpu import current_gpu
 
 ATTEMPTS = 8
 LONGEST_CALL_NS = 6_000_000
@@ -125,6 +126,8 @@ def call_once(case: AtenCase) -> tuple[int, int]:
     values = make_values(case)
     call = forward_call(case, values)
     elements = max((each.numel() for each in tensors_in([values, call()])), default=1)
+    if gpu := current_gpu():
+        return max(elements, 1), gpu.call_time_ns(call, 1, time.perf_counter_ns)
     start_ns = time.perf_counter_ns()
     call()
     return max(elements, 1), time.perf_counter_ns() - start_ns

@@ -10,6 +10,7 @@ import numpy as np
 import torch
 
 from .protocol import Shape
+from .torch_gpu import current_gpu, placed
 
 Tensor = Any
 SHORT_TYPES = {
@@ -105,23 +106,24 @@ class TensorSpec:
         if self.values == "spd":
             matrix = flat.as_strided(self.shape, strides)
             matrix.copy_(matrix @ matrix.mH / self.shape[-1] + torch.eye(self.shape[-1]))
-        return flat.to(self.dtype).as_strided(self.shape, strides)
+        return placed(flat.to(self.dtype)).as_strided(self.shape, strides)
 
     def source(self) -> str:
         """Python that makes a tensor like it."""
+        target = f"'cuda', {self.dtype}" if current_gpu() else self.dtype
         size = self.shape if not self.layout else (self.stored_count,)
         if self.values.startswith("v"):
             code = f"torch.tensor([{self.values[1:].replace('_', ', ')}]).reshape({size})"
         elif self.values == "spd":
             code = f"(lambda a: a @ a.mT + torch.eye({self.shape[-1]}))(torch.randn({self.shape}))"
-            return f"{code}.to({self.dtype})"
+            return f"{code}.to({target})"
         elif ".." not in self.values:
             code = f"torch.randn({size})"
         elif self.is_whole:
             code = f"torch.randint({self.bounds()[0]:.0f}, {self.bounds()[1] + 1:.0f}, {size})"
         else:
             code = f"torch.empty({size}).uniform_{self.bounds()}"
-        code += f".to({self.dtype})" if self.dtype != torch.float32 else ""
+        code += f".to({target})" if target != torch.float32 else ""
         strides = strides_of(self.shape, self.layout)
         return code + (f".as_strided({self.shape}, {strides})" if self.layout else "")
 

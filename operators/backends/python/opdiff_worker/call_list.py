@@ -16,6 +16,8 @@ from .protocol import Call
 
 # Twice the largest L2 cache of any GPU.
 L2_FILLER_FLOATS = 64_000_000
+# As in the cuda backend: Winograd's algorithm and the FFT magnify rounding errors.
+TRANSFORM_ERROR_GROWTH = 8
 
 
 class Program:
@@ -37,6 +39,23 @@ class Program:
 
     def kernel(self) -> str:
         return "; ".join(dict.fromkeys(each.computation.name for each in self.prepared))
+
+    def error_growth(self) -> int:
+        """A framework does not tell cuDNN's choice, so this holds wherever it may be a transform."""
+
+        def may_transform(call: Call) -> bool:
+            return (
+                call.op in ("Convolution", "Deconvolution")
+                and set(call.params["kernel"].split("x")) != {"1"}
+                and set(call.params.get("stride", "1").split("x")) == {"1"}
+            )
+
+        is_on_gpu = self.framework.gpu is not None
+        return TRANSFORM_ERROR_GROWTH if is_on_gpu and any(map(may_transform, self.calls)) else 1
+
+    def call(self) -> None:
+        for each in self.prepared:
+            each.compute()
 
     def upload(self) -> None:
         """The check has poisoned what the calls pass along."""

@@ -5,14 +5,19 @@ from __future__ import annotations
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .clock import Clock, return_to_first_cpu, running_clock, with_delay_ns
 from .messages import Message, UnsupportedError
 from .results import Result, results_of
 
+if TYPE_CHECKING:
+    from .torch_gpu import Gpu
+
 
 class OwnProgram:
+    gpu: Gpu | None = None
+    timing = "call"
     is_sliceable = False
     caveat = ""  # why its results or its times mean less than usual
 
@@ -28,6 +33,10 @@ class OwnProgram:
 
     def time_calls_ns(self, calls: int, clock: Clock) -> int:
         call = self.call
+        if self.gpu and self.timing == "kernel":
+            return self.gpu.kernel_time_ns(call, calls)
+        if self.gpu:
+            return self.gpu.call_time_ns(call, calls, clock)
         start_ns = clock()
         for _ in range(calls):
             call()
@@ -41,6 +50,7 @@ class OwnProgram:
 
     def time_batches_ns(self, request: Message) -> list[int]:
         clock, calls = running_clock(request), int(request["calls"])
+        self.timing = request["timing"]
 
         def cold_call_ns() -> int:
             self.evict_from_caches()

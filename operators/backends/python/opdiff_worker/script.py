@@ -89,7 +89,7 @@ def checksums_of(call: Any) -> dict[str, int]:
     checksums = {}
     for name, value in values.items():
         with contextlib.suppress(Exception):  # it is no array
-            array = value.detach().numpy() if hasattr(value, "detach") else value
+            array = value.detach().cpu().numpy() if hasattr(value, "detach") else value
             checksums[name] = zlib.crc32(array.tobytes())
     return checksums
 

@@ -27,14 +27,18 @@ from .generated import generated_messages
 from .messages import CHANNEL_FD, VERSION, Message, UnsupportedError, WordedError, decode, encode
 from .own_program import OwnProgram
 from .results import result_messages
+from .throttling import ThrottlingWatch
 from .workload import Workload
 
 if TYPE_CHECKING:
     from .call_list import Program
     from .framework import Framework
+    from .torch_gpu import Gpu
 
 # A framework's backend has its name, which is not always that of its package.
 PACKAGES = {"paddle": "paddlepaddle", "tensorflow": "tensorflow-cpu"}
+# A GPU needs this many times the elements before a call is mostly kernel.
+GPU_ELEMENTS_FACTOR = 64
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -99,6 +103,20 @@ class Server:
 
         return load_framework(self.framework_name, self.device)
 
+    @functools.cached_property
+    def gpu(self) -> Gpu | None:
+        """Only PyTorch's is known to this worker."""
+        if self.device == "cpu" or self.framework_name != "torch" or not self.has_framework():
+            return None
+        from .torch_gpu import current_gpu
+
+        return current_gpu()
+
+    @functools.cached_property
+    def throttling(self) -> ThrottlingWatch:
+        ordinal = int(self.device.partition(":")[2] or 0)
+        return ThrottlingWatch(ordinal, Path(self.arguments.eviction_library).parent)
+
     def framework_fields(self) -> list[tuple[str, Any]]:
         framework = self.framework
         details = framework.details | {"python": sys.version.split()[0]}
@@ -120,8 +138,16 @@ class Server:
         # A crash or a hang then shows the user's own line.
         faulthandler.enable(all_threads=False)
         faulthandler.register(signal.SIGUSR1, all_threads=False)
+        if self.device != "cpu" and not self.gpu:
+            raise UnsupportedError(
+                "opdiff waits for a GPU through PyTorch, which this build does not run; "
+                "leave out --device, or use a build with torch"
+            )
         self.workload.load(self.arguments)
+        details = self.gpu.details if self.gpu else {}
         return [
+            ("copies", int(bool(self.gpu))),
+            *(("detail", f"{name}={value}") for name, value in details.items()),
             ("version", version),
             ("threads", len(os.sched_getaffinity(0))),
             ("lists", 1),
@@ -132,6 +158,7 @@ class Server:
         fields = self.workload_fields() if self.has_files else self.framework_fields()
         if self.framework_name == "torch" and self.has_framework():
             fields.append(("operator", "aten.*"))
+        fields.append(("profiles_kernels", int(bool(self.gpu))))
         gc.freeze()
         if self.has_files:
             gc.enable()  # a user's code may rely on it
@@ -142,8 +169,7 @@ class Server:
     def aten_module(self, name: str = "program") -> Any:
         if self.framework_name != "torch":
             raise UnsupportedError("only PyTorch has ATen's operators")
-        if self.framework.gpu is not None:
-            raise UnsupportedError("ATen cases run only on the CPU; leave out --device")
+        _ = self.framework  # it says what is missing
         return importlib.import_module(f".aten_{name}", __package__)
 
     def make_program(self, declared: list[Message]) -> Program | OwnProgram:
@@ -168,10 +194,15 @@ class Server:
         start_ns = time.perf_counter_ns()
         program = self.prepared = self.make_program(self.last_declared)
         fields: list[tuple[str, Any]] = [("kernel", program.kernel())]
+        if self.gpu:
+            self.gpu.mark_memory()
         if isinstance(program, OwnProgram):
+            program.gpu = self.gpu
             start_ns = time.perf_counter_ns()
             program.make_first_call()
-            fields.append(("sliceable", int(program.is_sliceable)))
+            fields.append(("sliceable", int(program.is_sliceable and not self.gpu)))
+        else:
+            fields.append(("error_growth", program.error_growth()))
         return Message("ready", [*fields, ("prepare_ns", time.perf_counter_ns() - start_ns)])
 
     def release(self) -> None:
@@ -179,14 +210,26 @@ class Server:
         if isinstance(program, OwnProgram):
             program.close()
         del program
+        if self.gpu:
+            self.gpu.forget_row()
         gc.collect()
 
     def describe(self, request: Message) -> list[Message]:
         case = request["case"]
         if request.every("elements"):
-            wishes = int(request["elements"]), int(request["seed"])
-            case = self.aten_module("scaling").enlarged(case, *wishes)
+            elements = int(request["elements"]) * (GPU_ELEMENTS_FACTOR if self.gpu else 1)
+            case = self.aten_module("scaling").enlarged(case, elements, int(request["seed"]))
         return list(self.aten_module().describe(case))
+
+    def time_batches(self, program: Program | OwnProgram, request: Message) -> Message:
+        if self.device == "cpu":
+            return Message("times", [("ns", ns) for ns in program.time_batches_ns(request)])
+        self.throttling.start()
+        fields: list[tuple[str, Any]] = [("ns", ns) for ns in program.time_batches_ns(request)]
+        causes = [self.gpu.disturbance() if self.gpu else "", self.throttling.end()]
+        fields += [("disturbed", "; ".join(filter(None, causes)))] if any(causes) else []
+        fields += [("device_bytes", self.gpu.peak_bytes())] if self.gpu else []
+        return Message("times", fields)
 
     def answer(self, request: Message) -> list[Message]:
         if request.verb == "prepare":
@@ -206,7 +249,11 @@ class Server:
         if program is None:
             raise ValueError(f"{request.verb} needs a prepared program")
         if request.verb == "time":
-            return [Message("times", [("ns", ns) for ns in program.time_batches_ns(request)])]
+            return [self.time_batches(program, request)]
+        if request.verb == "kernels" and self.gpu:
+            kernels = self.gpu.kernels_ns(program.call, int(request["calls"])).items()
+            lines = [Message("kernel", [("name", name), ("ns", ns)]) for name, ns in kernels]
+            return [*lines, Message("done")]
         if isinstance(program, OwnProgram):
             return answer_own(program, request)
         if request.verb == "step":

@@ -2,6 +2,7 @@
 
 import re
 import sys
+import threading
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -16,9 +17,12 @@ from .aten_program import has_any_values, tensors_in
 from .clock import Clock
 from .generated import FUSED_KERNEL
 from .results import Result, tensor_result
+from .torch_gpu import Gpu, current_gpu, device_ns, is_on_gpu
 
 TRACED_VALUES = 4096
 MOST_TRACED_CALLS = 20_000
+# A call that launches no kernel, such as a view, is given this time.
+LEAST_GPU_CALL_NS = 1
 
 
 class Watcher(TorchDispatchMode):  # type: ignore[misc]
@@ -57,7 +61,8 @@ class Recorder(Watcher):
                 return "the loss or the update"
             if frame.f_code.co_name == "backward":
                 return "the backward pass"
-        return ""
+        # For a GPU, autograd has a thread of its own, without those frames.
+        return "" if threading.current_thread() is threading.main_thread() else "the backward pass"
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         call = RecordedCall(func, case_of_call(func, args, kwargs or {}), self.caller())
@@ -75,25 +80,66 @@ class Recorder(Watcher):
         return output
 
 
-class Timer(Watcher):
+class Follower(Watcher):
     """Spelling a call would disturb the next one, so calls are known by their place in the pass."""
 
-    def __init__(self, recorded: list[RecordedCall], clock: Clock, times_ns: Counter[str]) -> None:
+    def __init__(self, recorded: list[RecordedCall]) -> None:
         super().__init__()
         self.expected = iter(recorded)
+
+    def next_case(self, func: Any, args: Any, kwargs: dict[str, Any]) -> str:
+        call = next(self.expected, None)
+        if call and call.overload is func:
+            return call.case
+        self.expected = iter([])
+        return case_of_call(func, args, kwargs)
+
+
+class Timer(Follower):
+    def __init__(self, recorded: list[RecordedCall], clock: Clock, times_ns: Counter[str]) -> None:
+        super().__init__(recorded)
         self.clock = clock
         self.times_ns = times_ns
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        call, clock, kwargs = next(self.expected, None), self.clock, kwargs or {}
-        if call and call.overload is func:
-            case = call.case
-        else:
-            self.expected, case = iter([]), case_of_call(func, args, kwargs)
+        clock, kwargs = self.clock, kwargs or {}
+        case = self.next_case(func, args, kwargs)
         start_ns = clock()
         output = func(*args, **kwargs)
         self.times_ns[case] += clock() - start_ns
         return output
+
+
+class Marker(Follower):
+    """Puts each call into a range of the profiler. `cases` gets each range's case by its name."""
+
+    def __init__(self, recorded: list[RecordedCall], cases: dict[str, str]) -> None:
+        super().__init__(recorded)
+        self.cases = cases
+
+    def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        name = f"call {len(self.cases)}"
+        self.cases[name] = self.next_case(func, args, kwargs or {})
+        with torch.profiler.record_function(name):
+            return func(*args, **(kwargs or {}))
+
+
+def gpu_calls_ns(
+    gpu: Gpu, watch: Callable[[Marker], Any], recorded: list[RecordedCall], passes: int
+) -> Counter[str]:
+    """A call returns before its kernels have run, so it is given their time and not its own."""
+    cases: dict[str, str] = {}
+    times_ns: Counter[str] = Counter()
+    for event in gpu.profile(lambda: [watch(Marker(recorded, cases)) for _ in range(passes)]):
+        if event.name in cases and not is_on_gpu(event):
+            times_ns[cases[event.name]] += max(device_ns(event), LEAST_GPU_CALL_NS)
+    return times_ns
+
+
+def gpu_kernel_case(name: str) -> str:
+    if fused := FUSED_KERNEL.fullmatch(name):
+        return f"inductor.{fused[1]}"
+    return "cuda." + re.sub(r"\W+", "_", name).strip("_")
 
 
 def kernel_case(event: Any) -> str:
@@ -109,6 +155,8 @@ def kernel_case(event: Any) -> str:
 
 def profile_kernels(call: Callable[[], Any], calls: int) -> list[tuple[str, int]]:
     """A dispatch mode would undo the compilation, so the profiler times the outermost kernels."""
+    if gpu := current_gpu():
+        return [(gpu_kernel_case(name), ns) for name, ns in gpu.launches(call, calls)]
     with torch.autograd.profiler.profile(record_shapes=True) as profile:
         for _ in range(calls):
             call()

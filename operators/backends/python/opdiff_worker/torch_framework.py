@@ -8,17 +8,14 @@ import torch
 from torch.nn import functional
 
 from .clock import pin_helper_threads
-from .framework import Framework, Function, Pool, Tensor, missing_gpu
+from .framework import Framework, Function, Pool, Tensor
 from .protocol import BF16, Array, Shape
 from .torch_computations import ATTRIBUTES, TORCH_COMPUTATIONS
+from .torch_gpu import current_gpu, placed
 
 # The first backward pass imports this, which takes a quarter as long as torch itself.
 with contextlib.suppress(ImportError):
     import torch.fx.experimental.symbolic_shapes
-
-# The stream is held while calls are queued, to keep their launching out of the time.
-MOST_HELD_CALLS = 16
-HOLD_CYCLES_A_CALL = 1_000_000
 
 
 def pin_openmp_threads() -> None:
@@ -39,16 +36,10 @@ class Adapter(Framework):
         self.library = torch._C.__file__
         self.threads = torch.get_num_threads()
         self.details = {"commit": str(torch.version.git_version)}
-        if gpu is None:
+        if device := current_gpu():
+            self.details |= device.details
+        else:
             pin_openmp_threads()
-            return
-        if gpu >= torch.cuda.device_count():
-            raise missing_gpu("torch", gpu)
-        torch.cuda.set_device(gpu)
-        self.details |= {
-            "gpu": torch.cuda.get_device_name(),
-            "cudnn": str(torch.backends.cudnn.version()),
-        }
 
     def wrap(self, array: Array, needs_gradient: bool = False) -> Tensor:
         is_bf16 = array.dtype == BF16
@@ -57,7 +48,7 @@ class Adapter(Framework):
             if is_bf16
             else torch.from_numpy(array)
         )
-        return (tensor if self.gpu is None else tensor.cuda()).requires_grad_(needs_gradient)
+        return placed(tensor).requires_grad_(needs_gradient)
 
     def to_array(self, tensor: Tensor) -> Any:
         tensor = tensor.detach().cpu()
@@ -67,22 +58,12 @@ class Adapter(Framework):
         torch.cuda.synchronize()
 
     def gpu_time_ns(self, function: Function, calls: int) -> int | None:
-        start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
-        total_ms = 0.0
-        for first in range(0, calls, MOST_HELD_CALLS):
-            count = min(MOST_HELD_CALLS, calls - first)
-            torch.cuda._sleep(count * HOLD_CYCLES_A_CALL)
-            start.record()
-            for _ in range(count):
-                function()
-            end.record()
-            end.synchronize()
-            total_ms += start.elapsed_time(end)
-        return round(total_ms * 1e6)
+        gpu = current_gpu()
+        return gpu.kernel_time_ns(function, calls) if gpu else None
 
     def allow_tf32(self, is_allowed: bool) -> None:
-        if self.gpu is not None:
-            torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = is_allowed
+        if gpu := current_gpu():
+            gpu.allow_tf32(is_allowed)
 
     def gradients(
         self, forward: Function, arguments: list[Tensor], count: int, grad_output: Array

@@ -22,8 +22,9 @@ from .messages import UnsupportedError, WordedError
 from .model_parts import by_part, callers_text, whole_case
 from .own_program import ListedRow, OwnProgram, UserFile
 from .results import Result, results_of, tensor_result
-from .torch_calls import RecordedCall, Recorder, Timer, profile_kernels
+from .torch_calls import RecordedCall, Recorder, Timer, gpu_calls_ns, profile_kernels
 from .torch_framework import pin_openmp_threads
+from .torch_gpu import current_gpu, placed
 from .user_code import load_module, preamble_of, seed_generators, variable_for
 
 CONTRACT = "define model(), which returns a module and its inputs, as in `return net, (x,)`"
@@ -107,6 +108,9 @@ class TorchModel(UserFile):
             is_real = isinstance(each, torch.Tensor) and each.is_floating_point()
             return each.to(dtype) if is_real else each
 
+        if current_gpu():
+            placed(self.net)
+            self.args, self.kwargs = tree_map(placed, (self.args, self.kwargs))
         if dtype:
             self.args, self.kwargs = tree_map(cast, (self.args, self.kwargs))
 
@@ -131,6 +135,8 @@ class TorchModel(UserFile):
         """Which calls a pass makes may depend on its inputs and on chance."""
         self.restore_inputs()
         torch.default_generator.manual_seed(0)
+        if current_gpu():
+            torch.cuda.manual_seed(0)
         with watcher:
             self.call()
         return watcher
@@ -146,6 +152,8 @@ class TorchModel(UserFile):
                 times_ns[case] += ns
             return times_ns
         recorded = self.recorded
+        if gpu := current_gpu():
+            return gpu_calls_ns(gpu, self.watch, recorded, calls)
         for _ in range(calls):
             self.watch(Timer(recorded, clock, times_ns))
         return times_ns
@@ -158,6 +166,11 @@ class TorchModel(UserFile):
         )
         if isinstance(self.net, torch.nn.Module):
             code += f"net.train({self.is_training})\n"
+        if current_gpu():
+            code += (
+                "place = lambda x: x.cuda() if hasattr(x, 'cuda') else x\n"
+                "net, args, kwargs = torch.utils._pytree.tree_map(place, (net, args, kwargs))\n"
+            )
         if "precision" in self.choices:
             dtype = parse_type(self.choices["precision"])
             code += (
@@ -223,6 +236,7 @@ class ModelProgram(OwnProgram):
     def __init__(self, model: TorchModel) -> None:
         super().__init__(model.call)
         self.model = model
+        self.gpu = current_gpu()
 
     def restore_inputs(self) -> None:
         if self.model.restore_inputs():

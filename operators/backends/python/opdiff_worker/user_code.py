@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import importlib.util
+import os
 import random
 import re
 import sys
@@ -24,6 +25,10 @@ PACKAGE_NAMES = {
     "yaml": "pyyaml",
 }
 WANTS_GPU = re.compile(r"\b(cuda|nvidia|gpu|mps|xpu)\b", re.IGNORECASE)
+
+
+def is_on_gpu() -> bool:
+    return os.environ.get("OPDIFF_DEVICE", "cpu") != "cpu"
 
 
 def seed_generators() -> None:
@@ -122,8 +127,8 @@ def remedy_for(error: BaseException) -> str:
         return "it has no input to read"
     if isinstance(error, SyntaxError):
         return "mend the file, and save it as UTF-8"
-    if WANTS_GPU.search(str(error)):
-        return "it wants a GPU, and this build runs on the CPU; have it use the CPU"
+    if WANTS_GPU.search(str(error)) and not is_on_gpu():
+        return "it wants a GPU, and this build runs on the CPU; add --device cuda, or have it use the CPU"
     return "mend that in the file"
 
 

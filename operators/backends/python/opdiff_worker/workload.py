@@ -11,12 +11,14 @@ from typing import Any
 from .messages import Message, UnsupportedError, WordedError
 from .own_program import ListedRow, OwnProgram, UserFile
 from .script import load_script
-from .user_code import explain, remedy_for
+from .user_code import explain, is_on_gpu, remedy_for
 
 
 def load_model(path: Path, arguments: argparse.Namespace) -> UserFile:
     settings = dict(each.partition("=")[::2] for each in arguments.set)
     if path.suffix.lower() == ".onnx":
+        if is_on_gpu():
+            raise WordedError(f"{path.name}: an ONNX model runs on the CPU; leave out --device")
         from .onnx_model import OnnxModel
 
         return OnnxModel(path, settings, arguments.scratch)
@@ -26,8 +28,13 @@ def load_model(path: Path, arguments: argparse.Namespace) -> UserFile:
 
 
 def row_message(row: ListedRow) -> Message:
+    reproducer = row.reproducer
+    if is_on_gpu():
+        from .torch_gpu import waiting_source
+
+        reproducer = waiting_source(reproducer)
     fields: list[tuple[str, Any]] = [("case", row.case), ("role", row.role), ("calls", row.calls)]
-    fields += [("ns", row.ns), ("callers", row.callers), ("reproducer", row.reproducer)]
+    fields += [("ns", row.ns), ("callers", row.callers), ("reproducer", reproducer)]
     fields += [("with_parts", int(row.with_parts))]
     fields += [("figure_ns", f"{name}={ns}") for name, ns in row.figures_ns.items()]
     return Message("row", fields)
