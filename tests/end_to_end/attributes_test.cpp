@@ -44,6 +44,19 @@ TEST_CASE("oneDNN 3.13.4 agrees with the reference on random cases with attribut
     CHECK_MESSAGE(have_run.contains(wanted), wanted);
 }
 
+TEST_CASE("what oneDNN refuses or rounds by design is no fault of it") {
+  if (!can_have_release("onednn", "3.13.4")) return;
+  const Comparison run = Scratch().stored_run(
+      {"check", "onednn@3.13.4", "--pass=forward", "--case=relu:data=4",
+       "--case=Convolution:data=1x1x8,kernel=5,num_filter=1,weight_type=u4",
+       "--case=matmul:lhs=1x2,rhs=2x3,weight_type=s4",
+       "--case=Activation:data=1,act_type=round,precision=bf16",
+       "--case=softmax:data=4096x65x1,axis=0,temperature=0.1,precision=bf16",
+       "--case=log_softmax:data=4x2x64,temperature=0.1,precision=bf16"});
+  for (const RowResult& row : run.rows)
+    CHECK_MESSAGE((row.verdict == Verdict::ok || row.verdict == Verdict::unsupported), row.case_text);
+}
+
 TEST_CASE("oneDNN 2.3 runs the attributes that it has, and refuses the others") {
   if (!can_have_release("onednn", "2.3")) return;
   // With AVX-512, this release crashes on a whole operand for a batch of 1 in bf16.

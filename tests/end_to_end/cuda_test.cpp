@@ -200,7 +200,7 @@ TEST_CASE("shards and nights on another model of GPU say so") {
   CHECK_CONTAINS(merged, "stand-in 1");
   const auto night = [&](const std::string& day, const std::string& device) {
     return scratch
-        .opdiff(Words{"nightly", "gpu", kStandin, kStandin, "--anchor-moved", "--timing", "kernel",
+        .opdiff(Words{"nightly", "gpu", kStandin, kStandin, "--rev", day, "--timing", "kernel",
                       "--date", day, "--device", device} +
                 kSmallProduct)
         .out;

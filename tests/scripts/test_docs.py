@@ -130,6 +130,8 @@ class Docs(Sandbox):
         (self.folder / "sections.yaml").write_text(EVERY_SECTION)
         self.listed = set()
         (self.folder / "net.yaml").write_text("layers: [FullyConnected:num_hidden=10]")
+        batch = (SOURCE / "docs/benchdnn.md").read_text().split("```")[1]
+        (self.folder / "layers").write_text(batch)
         (self.folder / "operators").symlink_to(SOURCE / "operators")
         for name, seed in {
             "verbose.log": "log/model.log",

@@ -31,3 +31,7 @@ opdiff_sources(small_library_sources small_library/*.cpp)
 add_library(small_library OBJECT ${small_library_sources})
 opdiff_compile_by_folder(small_library)
 target_link_libraries(small_library PRIVATE opdiff_sdk)
+
+# tools/findings/run compiles these for each release. Here they meet the warnings and the linters.
+add_library(findings OBJECT ../findings/onednn.cpp ../findings/openblas.cpp)
+target_include_directories(findings SYSTEM PRIVATE ${ONEDNN_PREFIX}/include)

@@ -65,7 +65,13 @@ std::unique_ptr<Prepared> OnednnBackend::prepare(const Call& call) {
   try {
     find_implementation(call.op)(*chain, call);
   } catch (const dnnl::error& error) {
-    if (error.status != dnnl_unimplemented) {
+    // oneDNN calls it an invalid argument where it takes no 4-bit tensor of that shape or for that
+    // primitive, and where it rounds in no other type than f32.
+    const bool may_refuse =
+        call.params.is("weight_type", "s4") || call.params.is("weight_type", "u4") ||
+        (call.params.is("act_type", "round") && call.type() != ElementType::f32);
+    if (error.status != dnnl_unimplemented &&
+        !(may_refuse && error.status == dnnl_invalid_arguments)) {
       throw std::runtime_error(std::string("oneDNN ") + error.what() + " (" +
                                dnnl_status2str(error.status) + ")");
     }
