@@ -19,7 +19,8 @@ Signature describe(Params& params) {
  .rounding_growth = softmax_rounding_growth(params),
           .caveat = lanes_of(params).length == 1
                         ? "checks nothing: over an axis of length 1 every result is 1"
-                        : ""};
+                        : "",
+          .rounding_growth = softmax_rounding_growth(params)};
 }
 
 std::vector<Expected> forward(const Params& params, const std::vector<Values>& inputs) {
