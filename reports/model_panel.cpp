@@ -50,7 +50,8 @@ std::string case_line(const RowResult& row, bool is_pair) {
   const double changed = figure_of(row.sides[kNew], kCalls).value_or(base);
   std::string text = base == changed ? counted(static_cast<std::size_t>(base), "call")
                                      : fmt::format("{} -> {} calls", base, changed);
-  if (is_pair && row.ratio) text += ", " + change_and_verdict(row);
+  if (is_pair && row.ratio)
+    text += ", " + (has_proven_change(row) ? format_slowdown(*row.ratio) : change_and_verdict(row));
   const std::string inputs = inputs_of(row);
   return "    " + text + (inputs.empty() ? "" : ": " + inputs);
 }
@@ -74,7 +75,7 @@ struct BlameTable {
     const double lost = lost_ns(times_ns);
     grid.push_back({name, time(times_ns[kBase]), time(times_ns[kNew]),
                     (lost >= 0 ? "+" : "-") + time(std::abs(lost)),
-                    format_speed_number(1 + lost / whole_ns) + "%", verdict});
+                    fmt::format("{:+.1f}%", 100 * lost / whole_ns), verdict});
   }
 
   void add_cases(const BlamedOperator& blamed, bool details) {
@@ -113,7 +114,9 @@ std::string title_of(const RunRecord& run, const Blame& blame) {
   if (!whole.ratio) return title;
   const Sides<double> times_ns = time_in_model_ns(whole);
   title += fmt::format(": {} -> {}", format_time(times_ns[kBase]), format_time(times_ns[kNew]));
-  return whole.ratio_low ? title + " (interval " + format_interval(whole) + ")" : title;
+  if (!whole.ratio_low || !whole.ratio_high) return title;
+  return fmt::format("{} (between {} and {})", title, format_slowdown(*whole.ratio_low),
+                     format_slowdown(*whole.ratio_high));
 }
 
 }  // namespace

@@ -369,6 +369,7 @@ void Worker::limit_growth(std::int64_t bytes) const {
 void Worker::send(const std::vector<Message>& requests) {
   hello();
   awaited_ = " to '" + requests.back().verb + "'";
+  if (requests.back().verb == "prepare") awaited_ += ", which makes the first call";
   std::string text;
   for (const Message& request : requests) text += encode(request);
   resume();

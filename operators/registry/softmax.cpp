@@ -16,7 +16,6 @@ Signature describe(Params& params) {
           .outputs = {{"output", data}},
           .forward = {5 * count, tolerance},
           .backward = {4 * count, 4 * tolerance},
- .rounding_growth = softmax_rounding_growth(params),
           .caveat = lanes_of(params).length == 1
                         ? "checks nothing: over an axis of length 1 every result is 1"
                         : "",

@@ -1,0 +1,35 @@
+"""The findings in PyTorch of docs/findings.md, through PyTorch alone."""
+
+import statistics
+import timeit
+from collections.abc import Callable
+
+import torch
+
+
+def print_time(finding: str, call: Callable[[], object]) -> None:
+    calls = max(1, round(0.003 / min(timeit.repeat(call, number=1, repeat=5))))
+    batch_s = statistics.median(timeit.repeat(call, number=calls, repeat=15))
+    print(f"{finding}, us\t{1e6 * batch_s / calls:.1f}")
+
+
+def gradient_of(result: torch.Tensor, *inputs: torch.Tensor) -> Callable[[], object]:
+    ones = torch.ones_like(result)
+    return lambda: torch.autograd.grad(result, inputs, ones, retain_graph=True)
+
+
+def main() -> None:
+    torch.manual_seed(0)
+    x = torch.randn(256, 256)
+    print_time("sinh of 256x256", x.sinh)
+    print_time("cosh of 256x256", x.cosh)
+
+    a, b = (torch.randn(256, 256, requires_grad=True) for _ in range(2))
+    print_time("gradient of ldexp of 256x256", gradient_of(torch.ldexp(a, b), a, b))
+
+    values = torch.randn(256)
+    print_time("combinations of 256", lambda: torch.combinations(values))
+
+
+if __name__ == "__main__":
+    main()
