@@ -51,18 +51,17 @@ std::string findings_suite(const Comparison& hunt) {
 std::string render_suite(const Comparison& comparison, const ReportStyle& /*style*/) {
   if (comparison.hunt) return findings_suite(comparison);
   std::string entries;
-  std::size_t left_out = 0;
+  std::string left_out;
   for (const RowResult& row : comparison.rows) {
     const std::string entry = suite_entry(row);
     entries += entry;
-    left_out += entry.empty() && row.role != ModelRole::model ? 1 : 0;
+    if (!entry.empty() || row.role == ModelRole::model) continue;
+    left_out += "#   " + printable(row.case_text) +
+                (row.calls ? fmt::format("  calls: {}\n", *row.calls) : "\n");
   }
-  return "description: " + yaml_text("The cases of " + comparison.run.suite) + "\n" +
-         (left_out == 0 ? ""
-                        : fmt::format("# It leaves out the rows that cannot run alone, such as a "
-                                      "script's and ONNX nodes: {}.\n",
-                                      left_out)) +
-         "cases:\n" + entries;
+  return "description: " + yaml_text("The cases of " + comparison.run.suite) +
+         (entries.empty() ? "\ncases: []\n" : "\ncases:\n" + entries) +
+         (left_out.empty() ? "" : "# These rows cannot run without their file:\n" + left_out);
 }
 
 }  // namespace opdiff

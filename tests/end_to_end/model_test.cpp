@@ -134,7 +134,7 @@ net (float[batch, 2] x) => (float[batch, 2] y) <float[2, 2] w = {1, 2, 3, 4}, fl
           0);
   const CommandResult outcome =
       run_cached(scratch, {"measure", "onnxruntime@1.23.0", "--model", "net.onnx", "--set",
-                           "batch=5", "--budget", "1ms"});
+                           "batch=5", "--budget", "1ms", "-o", "calls.yaml"});
   Words cases;
   for (const RowResult& row : scratch.latest_run().rows) {
     cases.push_back(row.case_text);
@@ -144,6 +144,7 @@ net (float[batch, 2] x) => (float[batch, 2] y) <float[2, 2] w = {1, 2, 3, 4}, fl
   CHECK(cases[0] == "model:name=net,batch=5");
   CHECK(cases[1].starts_with("onnx.Gemm:inputs=5x2"));
   CHECK(cases[2] == "onnx.Sin:inputs=5x2,outputs=5x2");
+  CHECK(contains(scratch.read("calls.yaml"), "#   " + cases[2] + "  calls: 1\n"));
 }
 
 }  // namespace
