@@ -144,7 +144,7 @@ net (float[batch, 2] x) => (float[batch, 2] y) <float[2, 2] w = {1, 2, 3, 4}, fl
   CHECK(cases[0] == "model:name=net,batch=5");
   CHECK(cases[1].starts_with("onnx.Gemm:inputs=5x2"));
   CHECK(cases[2] == "onnx.Sin:inputs=5x2,outputs=5x2");
-  CHECK(contains(scratch.read("calls.yaml"), "#   " + cases[2] + "  calls: 1\n"));
+  CHECK(contains(read_file(scratch.path() / "calls.yaml"), "#   " + cases[2] + "  calls: 1\n"));
 }
 
 }  // namespace
