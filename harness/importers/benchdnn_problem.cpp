@@ -183,8 +183,20 @@ std::string propagation_of(const std::string& direction) {
   return names.text(direction);
 }
 
+// benchdnn fills the second shape with trailing ones, where NumPy would put leading ones.
+std::string complete_shapes(const std::string& descriptor) {
+  const std::vector<std::string> shapes = split(descriptor, ':');
+  if (shapes.size() != 2) throw InputError("it needs two shapes, as in 8x8:8x1");
+  const Shape first = parse_shape(shapes[0]);
+  Shape second = parse_shape(shapes[1]);
+  second.resize(std::max(first.size(), second.size()), 1);
+  return format_shape(first) + ":" + format_shape(second);
+}
+
 std::string problem_of(const std::string& driver, std::string descriptor,
                        const std::string& batch) {
+  if (driver == "matmul" || driver == "binary" || driver == "reduction")
+    return complete_shapes(descriptor);
   const bool sets_batch = !batch.empty() && batch != "0";
   if (!std::set<std::string>{"conv", "deconv", "ip", "pool", "bnorm", "gnorm"}.contains(driver))
     return sets_batch ? batch + descriptor.substr(std::min(descriptor.find('x'), descriptor.size()))
@@ -292,6 +304,13 @@ MappedPrimitive map_problem(const std::string& driver, const BenchdnnOptions& gi
     read_sources(options, driver, executed);
   }
   read_remaining(options.unread(), executed);
+  const auto has_integers = [&](const char* tensor) {
+    return value_of(executed.types, {tensor}).find_first_of("su") == 0;
+  };
+  const auto math_mode = given.find("attr-fpmath");
+  if (has_integers("wei") && !has_integers("src") &&
+      (math_mode == given.end() || !lower_case(math_mode->second).ends_with(":true")))
+    throw InputError("integer weights under floating-point data need --attr-fpmath=MODE:true");
   MappedPrimitive mapped = map_primitive(executed);
   if (!mapped.differences.empty())
     throw InputError("a case would differ, in that " + mapped.differences.front());

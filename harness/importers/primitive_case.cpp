@@ -166,6 +166,9 @@ CaseRequest normalization(const ExecutedPrimitive& executed, Differences& differ
   if (has("RA")) differences.emplace_back("its fused operations are left out");
   if (executed.primitive != "batch_normalization" && has("G"))
     differences.emplace_back("it computes the statistics that it is given");
+  if (executed.primitive == "batch_normalization" && !has("G") &&
+      executed.propagation == "forward_inference")
+    differences.emplace_back("it is given the statistics that it computes");
   if (executed.primitive == "layer_normalization")
     return {has("M") ? "RMSNorm" : "LayerNorm", {{"data", executed.problem}, {"affine", affine}}};
   Sizes sizes = problem_sizes(executed.problem);

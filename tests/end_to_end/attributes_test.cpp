@@ -46,15 +46,16 @@ TEST_CASE("oneDNN 3.13.4 agrees with the reference on random cases with attribut
 
 TEST_CASE("what oneDNN refuses or rounds by design is no fault of it") {
   if (!can_have_release("onednn", "3.13.4")) return;
-  const Comparison run = Scratch().stored_run(
-      {"check", "onednn@3.13.4", "--pass=forward", "--case=relu:data=4",
-       "--case=Convolution:data=1x1x8,kernel=5,num_filter=1,weight_type=u4",
-       "--case=matmul:lhs=1x2,rhs=2x3,weight_type=s4",
-       "--case=Activation:data=1,act_type=round,precision=bf16",
-       "--case=softmax:data=4096x65x1,axis=0,temperature=0.1,precision=bf16",
-       "--case=log_softmax:data=4x2x64,temperature=0.1,precision=bf16"});
+  const Comparison run =
+      Scratch().stored_run({"check", "onednn@3.13.4", "--pass=forward", "--case=relu:data=4",
+                            "--case=Convolution:data=1x1x8,kernel=5,num_filter=1,weight_type=u4",
+                            "--case=matmul:lhs=1x2,rhs=2x3,weight_type=s4",
+                            "--case=Activation:data=1,act_type=round,precision=bf16",
+                            "--case=softmax:data=4096x65x1,axis=0,temperature=0.1,precision=bf16",
+                            "--case=log_softmax:data=4x2x64,temperature=0.1,precision=bf16"});
   for (const RowResult& row : run.rows)
-    CHECK_MESSAGE((row.verdict == Verdict::ok || row.verdict == Verdict::unsupported), row.case_text);
+    CHECK_MESSAGE((row.verdict == Verdict::ok || row.verdict == Verdict::unsupported),
+                  row.case_text);
 }
 
 TEST_CASE("oneDNN 2.3 runs the attributes that it has, and refuses the others") {
@@ -69,7 +70,7 @@ TEST_CASE("oneDNN 2.3 runs the attributes that it has, and refuses the others") 
 
 TEST_CASE("PyTorch runs uneven padding and reorders, and refuses the other attributes") {
   if (!can_have_release("torch", "2.14.1")) return;
-  const std::set<std::string> have_run = attributes_that_run("torch@2.14.1");
+  const std::set<std::string> have_run = attributes_that_run("torch@2.14.1", {kOnePassVariance});
   for (const char* wanted : {"output_type=s8", "output_layout=acb"})
     CHECK_MESSAGE(have_run.contains(wanted), wanted);
   CHECK_FALSE(have_run.contains("post_ops=sum"));
@@ -83,9 +84,9 @@ TEST_CASE("PyTorch runs uneven padding and reorders, and refuses the other attri
 TEST_CASE("a worker is not given an attribute that it does not declare") {
   if (!can_have_release("openblas", "0.3.30")) return;
   const SideResult side = Scratch()
-                              .stored_run({"check", "openblas@0.3.30", "--case",
-                                           "matmul:lhs=4x8,rhs=8x2,weight_layout=ba"})
-                              .rows.at(0)
+                              .stored_run({"check", "openblas@0.3.30", "--case=dot:lhs=4x8,rhs=8x2",
+                                           "--case", "matmul:lhs=4x8,rhs=8x2,weight_layout=ba"})
+                              .rows.back()
                               .sides[kBase];
   CHECK(side.status == Status::unsupported);
   CHECK(side.reason == "this build has no matmul with weight_layout");

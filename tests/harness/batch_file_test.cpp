@@ -56,6 +56,8 @@ TEST_CASE("a problem of each driver becomes the case that does its work") {
            {"--eltwise --alg=swish --alpha=-2 --beta=3 4x8",
             "Activation:data=4x8,act_type=silu,alpha=-2"},
            {"--binary --alg=MUL 4x8:1x8", "broadcast_mul:lhs=4x8,rhs=1x8"},
+           {"--binary --alg=mul 4x4x4:4x4", "broadcast_mul:lhs=4x4x4,rhs=4x4x1"},
+           {"--reduction 4x8x2:4x8", "sum:data=4x8x2,axis=2,keepdims=true"},
            {"--reduction 4x8:4x1", "sum:data=4x8,axis=1,keepdims=true"},
            {"--reorder --ddt=s8 --dtag=Ab4a --attr-scales=dst:per_dim_0 4x8",
             "reorder:data=4x8,output_type=s8,output_layout=Ab4a,output_scale=axes0"}})
@@ -96,11 +98,13 @@ TEST_CASE("what no case does is listed with its line, and is not run as somethin
       "--matmul 4x8:8x2\n--attr-post-ops=prelu,dw:k3s1p1 4x8:8x2\n--reset --dt=f8_e5m2 4x8:8x2 "
       "2x8:8x2\n"
       "--reset --novel=1 4x8:8x2\n--rnn l1t1mb1sic8\n--bnorm --flags=CHR ic8iw4\n--softmax "
-      "--stag=axb 2x3x4\n--eltwise --inplace=true 8\n--pool ic8iw9kw2dw1\n"));
+      "--stag=axb 2x3x4\n--eltwise --inplace=true 8\n--pool ic8iw9kw2dw1\n"
+      "--bnorm --dir=FWD_I --flags=CH ic8iw4\n--matmul --reset 4x8:8x2:4x3\n"
+      "--dt=f32:s8:f32 --attr-fpmath=bf16 4x8:8x2\n"));
   const std::string remarks = join({lines.begin() + 1, lines.end()}, "\n");
-  CHECK_CONTAINS(remarks, "mixed: no case does 10 of its 11 problems");
+  CHECK_CONTAINS(remarks, "mixed: no case does 13 of its 14 problems");
   CHECK_CONTAINS(remarks, "no case takes f8_e5m2 tensors (2 problems; mixed:3)");
-  for (int line = 2; line <= 9; ++line)
+  for (int line = 2; line <= 12; ++line)
     CHECK_CONTAINS(remarks, "mixed:" + std::to_string(line) + ")");
 }
 

@@ -33,6 +33,9 @@ bool explains(const LibraryFault& fault, const RowResult& row);
 // These are faults of oneDNN 3.12 and 3.13, which docs/findings.md describes.
 const std::vector<LibraryFault>& onednn_faults();
 
+// PyTorch's channels-last GroupNorm takes its variance in one pass, as that page says too.
+inline const LibraryFault kOnePassVariance{"GroupNorm:*channels_last*", 1e-2, "with a large mean"};
+
 // Every refusal and fault listed here must occur, so that none outlives its cause.
 struct KnownBehaviour {
   // Some row must run with each of these precisions and memory formats. If there are none, only

@@ -30,6 +30,12 @@ def main() -> None:
     values = torch.randn(256)
     print_time("combinations of 256", lambda: torch.combinations(values))
 
+    images = 1000 + torch.randn(10, 7, 2, 7)
+    exact = torch.group_norm(images.double(), 1)
+    for layout in (torch.contiguous_format, torch.channels_last):
+        error = (torch.group_norm(images.contiguous(memory_format=layout), 1) - exact).abs().max()
+        print(f"largest error of GroupNorm at a mean of 1,000, in {layout}\t{error:.2g}")
+
 
 if __name__ == "__main__":
     main()
