@@ -22,7 +22,7 @@ std::string complete_descriptor(const std::string& driver, const std::string& de
 
 // The descriptor has no name. Throws InputError, with the reason, unless a case does just this
 // work.
-MappedPrimitive map_problem(const std::string& driver, const BenchdnnOptions& options,
+MappedPrimitive map_problem(const std::string& driver, const BenchdnnOptions& given,
                             const std::string& descriptor);
 
 }  // namespace opdiff

@@ -7,9 +7,9 @@
 namespace opdiff {
 namespace {
 
-double tolerance_in(ElementType type, double f32_tolerance, double rounding_growth) {
+double tolerance_in(ElementType type, double f32_tolerance) {
   const double epsilon = limits_of(type).epsilon;
-  return is_reduced_precision(type) ? f32_tolerance + kReducedPrecisionSteps * epsilon * rounding_growth
+  return is_reduced_precision(type) ? f32_tolerance + kReducedPrecisionSteps * epsilon
                                     : f32_tolerance * epsilon / limits_of(ElementType::f32).epsilon;
 }
 
@@ -83,7 +83,7 @@ void apply_axes(const Operator& op, Params& params, Signature& signature) {
   const bool rounds_factors =
       (op.products || signature.multiplies_matrices) && params.is("precision", "tf32");
   for (Work* work : {&signature.forward, &signature.backward})
-    work->tolerance = tolerance_in(type, work->tolerance, signature.rounding_growth) + (rounds_factors ? kTf32Tolerance : 0);
+    work->tolerance = tolerance_in(type, work->tolerance) + (rounds_factors ? kTf32Tolerance : 0);
 }
 
 }  // namespace opdiff

@@ -53,10 +53,10 @@ Layout dense_layout(const AxisOrder& order, std::vector<Block> blocks, const Sha
     inner.push_back(block.size);
     suffix += std::to_string(block.size) + static_cast<char>('a' + block.axis);
   }
-  for (auto axis = order.rbegin(); axis != order.rend(); ++axis) {
-    layout.strides[*axis] = element_count(inner);
-    inner.push_back((shape[*axis] + per_block[*axis] - 1) / per_block[*axis]);
-    layout.padded[*axis] = inner.back() * per_block[*axis];
+  for (const std::size_t axis : std::vector(order.rbegin(), order.rend())) {
+    layout.strides[axis] = element_count(inner);
+    inner.push_back((shape[axis] + per_block[axis] - 1) / per_block[axis]);
+    layout.padded[axis] = inner.back() * per_block[axis];
   }
   element_count(inner);  // refuses a padded tensor past the size limit
   for (const std::size_t axis : order)
@@ -108,12 +108,12 @@ Layout strided_layout(const Shape& strides, const Shape& shape) {
   std::ranges::stable_sort(order, std::greater(),
                            [&](std::size_t axis) { return std::pair(strides[axis], shape[axis]); });
   std::int64_t least = 1;
-  for (auto axis = order.rbegin(); axis != order.rend(); ++axis) {
-    if (shape[*axis] == 1) continue;
-    if (strides[*axis] < least)
+  for (const std::size_t axis : std::vector(order.rbegin(), order.rend())) {
+    if (shape[axis] == 1) continue;
+    if (strides[axis] < least)
       throw InputError("with " + layout.text + ", elements of " + format_shape(shape) +
                        " overlap; make the strides larger");
-    least = element_count(Shape{strides[*axis], shape[*axis]});
+    least = element_count(Shape{strides[axis], shape[axis]});
   }
   Layout dense = dense_layout(order, {}, shape);
   return is_same_layout(dense, layout) ? dense : layout;

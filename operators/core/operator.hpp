@@ -49,8 +49,6 @@ struct Signature {
   bool multiplies_matrices = false;  // so that TF32 applies, though it has no `products`
   bool has_channels = false;         // on axis 1 of every tensor of 3 or more axes
   Composition composition = {};      // of the forward pass
-  // How far the operator magnifies the rounding of an intermediate value that is stored in 16 bits.
-  double rounding_growth = 1;
 };
 
 using Values = std::vector<double>;

@@ -49,14 +49,6 @@ inline double softmax_tolerance(const Params& params) {
   return tolerance_for(lanes_of(params).length) * std::max(1.0, 1 / temperature);
 }
 
-// Libraries have no temperature, so the logits are divided by it and stored first. That is exact
-// only for a power of two, and the larger a logit is, the more its rounding moves the result.
-inline double softmax_rounding_growth(const Params& params) {
-  const double temperature = params.real("temperature");
-  int exponent = 0;
-  return std::frexp(temperature, &exponent) == 0.5 ? 1 : std::max(1.0, 0.5 / temperature);
-}
-
 // exp overflows on these even in f64, unless each lane's maximum is subtracted first.
 inline std::vector<HardValues> large_logits(const Params& params, Pass /*pass*/) {
   constexpr double kMagnitude = 1000;

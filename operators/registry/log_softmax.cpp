@@ -21,8 +21,7 @@ Signature describe(Params& params) {
       .outputs = {{"output", data}},
       .forward = {5 * count, tolerance},
       .backward = {5 * count, 4 * tolerance},
-      .caveat = length == 1 ? "checks nothing: over an axis of length 1 every result is 0" : "",
-.rounding_growth = softmax_rounding_growth(params)};
+      .caveat = length == 1 ? "checks nothing: over an axis of length 1 every result is 0" : ""};
 }
 
 // References are plain f64 loops: they define the right answer, and their speed does not matter.

@@ -18,8 +18,7 @@ Signature describe(Params& params) {
           .backward = {4 * count, 4 * tolerance},
           .caveat = lanes_of(params).length == 1
                         ? "checks nothing: over an axis of length 1 every result is 1"
-                        : "",
-          .rounding_growth = softmax_rounding_growth(params)};
+                        : ""};
 }
 
 std::vector<Expected> forward(const Params& params, const std::vector<Values>& inputs) {

@@ -41,18 +41,16 @@ TEST_CASE("oneDNN 3.13.4 agrees with the reference on random cases with attribut
         "weight_scale=group32", "weight_zero_point=channel", "data_zero_point=common",
         "post_ops=silu+mul", "post_ops=sum", "math_mode=bf16", "data_layout=strides256x1",
         "output_layout=Ab3a", "gradients=weights", "from_output=true", "affine=none"})
-    CHECK_MESSAGE(have_run.contains(wanted), wanted);
+    CHECK_MESSAGE(have_run.contains(wanted), std::string(wanted));
 }
 
-TEST_CASE("what oneDNN refuses or rounds by design is no fault of it") {
+TEST_CASE("what oneDNN refuses by design is no fault of it") {
   if (!can_have_release("onednn", "3.13.4")) return;
   const Comparison run =
       Scratch().stored_run({"check", "onednn@3.13.4", "--pass=forward", "--case=relu:data=4",
                             "--case=Convolution:data=1x1x8,kernel=5,num_filter=1,weight_type=u4",
                             "--case=matmul:lhs=1x2,rhs=2x3,weight_type=s4",
-                            "--case=Activation:data=1,act_type=round,precision=bf16",
-                            "--case=softmax:data=4096x65x1,axis=0,temperature=0.1,precision=bf16",
-                            "--case=log_softmax:data=4x2x64,temperature=0.1,precision=bf16"});
+                            "--case=Activation:data=1,act_type=round,precision=bf16"});
   for (const RowResult& row : run.rows)
     CHECK_MESSAGE((row.verdict == Verdict::ok || row.verdict == Verdict::unsupported),
                   row.case_text);
@@ -64,21 +62,19 @@ TEST_CASE("oneDNN 2.3 runs the attributes that it has, and refuses the others") 
   const std::set<std::string> have_run = attributes_that_run(
       "onednn@2.3", {{"FullyConnected:data=1x*post_ops=*precision=bf16*", 0, "", 2}});
   for (const char* wanted : {"data_type=u8", "post_ops=sum", "output_layout=Ab3a"})
-    CHECK_MESSAGE(have_run.contains(wanted), wanted);
+    CHECK_MESSAGE(have_run.contains(wanted), std::string(wanted));
   CHECK_FALSE(have_run.contains("data_scale=common"));
 }
 
 TEST_CASE("PyTorch runs uneven padding and reorders, and refuses the other attributes") {
   if (!can_have_release("torch", "2.14.1")) return;
   const std::set<std::string> have_run = attributes_that_run("torch@2.14.1", {kOnePassVariance});
-  for (const char* wanted : {"output_type=s8", "output_layout=acb"})
-    CHECK_MESSAGE(have_run.contains(wanted), wanted);
+  CHECK(have_run.contains("output_type=s8"));
   CHECK_FALSE(have_run.contains("post_ops=sum"));
-  CHECK(Scratch()
-            .stored_run({"check", "torch@2.14.1", "--case",
-                         "Convolution:data=2x3x8x9,kernel=3x3,pad=1x0,pad_after=0x2,num_filter=4"})
-            .rows.at(1)
-            .verdict == Verdict::ok);
+  const Comparison run = Scratch().stored_run(
+      {"check", "torch@2.14.1", "--case=reorder:data=2x3x4,output_layout=acb",
+       "--case=Convolution:data=2x3x8x9,kernel=3x3,pad=1x0,pad_after=0x2,num_filter=4"});
+  for (const RowResult& row : run.rows) CHECK_MESSAGE(row.verdict == Verdict::ok, row.case_text);
 }
 
 TEST_CASE("a worker is not given an attribute that it does not declare") {

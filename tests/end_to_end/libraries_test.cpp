@@ -98,11 +98,15 @@ TEST_CASE("an error in MXNet is a refusal only where it names a known limit") {
     CHECK_NOTHROW(refuse_if_known_limit("Check failed: shape_assign", type));
 }
 
+// The Python worker applies a temperature as a step of its own, whose result is rounded to f16.
+const LibraryFault kRoundedLogits{"softmax:*temperature=0.1,precision=f16*", 0.02};
+
 TEST_CASE("PyTorch agrees with the reference on random cases") {
   check_release("torch", "2.14.1",
                 {.axis_values = {"f64", "bf16", "f16", "channels_last"},
                  .refusals = {{"LayerNorm|RMSNorm|GroupNorm:*affine=shift*", "with affine=shift"},
-                              {"RMSNorm:*affine=both*", "with affine=both"}}});
+                              {"RMSNorm:*affine=both*", "with affine=both"}},
+                 .faults = {kRoundedLogits}});
 }
 TEST_CASE("TensorFlow agrees with the reference on random cases") {
   // TensorFlow's convolutions keep some sums in 16 bits, which shows in a long one.
@@ -116,7 +120,7 @@ TEST_CASE("TensorFlow agrees with the reference on random cases") {
                               {.cases = "Convolution:*num_group=*",
                                .reason = "Gradients for grouped convolutions",
                                .depends_on_cpu = true}},
-                 .faults = {{"Convolution:*f16*", 0.25}},
+                 .faults = {kRoundedLogits, {"Convolution:*f16*", 0.25}},
                  .more_cases = {long_sums}});
 }
 TEST_CASE("Paddle agrees with the reference on random cases") {

@@ -28,7 +28,8 @@ def blames(name):
     return {"functions": [{"name": name, "base_ns": 1, "new_ns": 5}]}
 
 
-ONE_REFUSAL = rows("ok", "ok", "ok", "unsupported")
+ONE_REFUSAL = rows("ok", "ok", "ok", "unsupported", "unsupported")
+ONE_REFUSAL["rows"][-1]["reason"] = "the cuda backend has no c"
 BAD_CHECKS = [rows(), rows("ok", "unsupported"), rows(*["ok"] * 9, "wrong"), rows("ok", "unsure")]
 # By step, a report with which it passes, and some with which it fails.
 ANSWERS = {

@@ -1,4 +1,4 @@
-"""Checks opdiff on a real GPU in 8 minutes, and leaves a summary and an archive of all it logged."""
+"""Checks opdiff on a real GPU in 8 minutes, and leaves a summary and an archive of its logs."""
 
 import argparse
 import os

@@ -1,4 +1,4 @@
-"""The steps of gpu-check. Each gives a line for the summary, or raises FailedError or SkippedError."""
+"""The steps of gpu-check. Each gives its summary line, or raises FailedError or SkippedError."""
 
 import importlib.util
 import os
@@ -39,9 +39,14 @@ def require_unbroken(report: Json) -> None:
     require(not broken, named(broken))
 
 
+def lacks_operator(row: Json) -> bool:
+    return bool(row.get("reason") == f"the cuda backend has no {row['case'].partition(':')[0]}")
+
+
 def checked_rows(report: Json) -> str:
-    """A library may refuse a case, but not most of them."""
+    """A library may refuse a case, but not most of those whose operator the backend has."""
     require_unbroken(report)
+    report = {"rows": [row for row in report["rows"] if not lacks_operator(row)]}
     count, ok, refused = (
         len(rows)
         for rows in (
@@ -51,7 +56,7 @@ def checked_rows(report: Json) -> str:
         )
     )
     line = f"{ok} of {count} rows are ok, and {refused} were refused"
-    require(ok + refused == count and ok >= LEAST_OK_SHARE * count, line)
+    require(ok > 0 and ok + refused == count and ok >= LEAST_OK_SHARE * count, line)
     return line
 
 

@@ -141,7 +141,7 @@ dnnl::memory Chain::laid_out(const Tensor& tensor, const Shape& shape, const Lay
   const dnnl::memory::desc description = described(tensor.spec.type, shape, layout);
   const bool is_packed = tensor.spec.type == ElementType::s4 || tensor.spec.type == ElementType::u4;
   if (!is_packed && description == plain(tensor, shape)) return view(tensor, description);
-  const dnnl::memory own = buffer(description);
+  dnnl::memory own = buffer(description);
   auto* const bytes = static_cast<unsigned char*>(own.get_data_handle());
   auto* const given = tensor.as<unsigned char>();
   const auto copy = [=, offsets = element_offsets(layout, shape),

@@ -41,7 +41,7 @@ class Program:
         return "; ".join(dict.fromkeys(each.computation.name for each in self.prepared))
 
     def error_growth(self) -> int:
-        """A framework does not tell cuDNN's choice, so this holds wherever it may be a transform."""
+        """A framework hides cuDNN's choice, so this holds wherever it may be a transform."""
 
         def may_transform(call: Call) -> bool:
             return (

@@ -128,7 +128,10 @@ def remedy_for(error: BaseException) -> str:
     if isinstance(error, SyntaxError):
         return "mend the file, and save it as UTF-8"
     if WANTS_GPU.search(str(error)) and not is_on_gpu():
-        return "it wants a GPU, and this build runs on the CPU; add --device cuda, or have it use the CPU"
+        return (
+            "it wants a GPU, and this build runs on the CPU; "
+            "add --device cuda, or have it use the CPU"
+        )
     return "mend that in the file"
 
 
