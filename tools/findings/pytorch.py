@@ -18,17 +18,33 @@ def gradient_of(result: torch.Tensor, *inputs: torch.Tensor) -> Callable[[], obj
     return lambda: torch.autograd.grad(result, inputs, ones, retain_graph=True)
 
 
-def main() -> None:
-    torch.manual_seed(0)
+def time_slowdowns() -> None:
     x = torch.randn(256, 256)
     print_time("sinh of 256x256", x.sinh)
     print_time("cosh of 256x256", x.cosh)
 
-    a, b = (torch.randn(256, 256, requires_grad=True) for _ in range(2))
-    print_time("gradient of ldexp of 256x256", gradient_of(torch.ldexp(a, b), a, b))
+    a, b = (torch.randn(32, 64, requires_grad=True) for _ in range(2))
+    print_time("gradient of clamp of 32x64", gradient_of(torch.clamp(a, b), a, b))
+    print_time("gradient of ldexp of 32x64", gradient_of(torch.ldexp(a, b), a, b))
 
-    values = torch.randn(256)
-    print_time("combinations of 256", lambda: torch.combinations(values))
+    one = torch.randn(1)
+    print_time("repeat of one element", lambda: one.repeat(5))
+
+    plain, transposed = torch.randn(8, 16, 32), torch.randn(8, 32, 16).mT
+    print_time("logical_or with a transposed operand", lambda: transposed.logical_or(plain))
+    print_time("inverse of 256x256", x.inverse)
+
+    images = torch.randn(16, 9, 24, 32)
+    print_time(
+        "bilinear downsampling with antialiasing",
+        lambda: torch.nn.functional.interpolate(images, (8, 3), mode="bilinear", antialias=True),
+    )
+
+
+def show_wrong_results() -> None:
+    tie = torch.ones(1, requires_grad=True)
+    torch.clamp_min(tie, torch.ones(1)).backward()
+    print(f"gradient of clamp_min at a tie\t{torch.as_tensor(tie.grad).item()}")
 
     images = 1000 + torch.randn(10, 7, 2, 7)
     exact = torch.group_norm(images.double(), 1)
@@ -38,4 +54,6 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    torch.manual_seed(0)
+    time_slowdowns()
+    show_wrong_results()
