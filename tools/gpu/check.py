@@ -18,7 +18,7 @@ ROOT = Path(__file__).resolve().parents[2]
 
 def unpacked(pack: Path, folder: Path) -> list[str]:
     """The workers and suites are the checkout's, so that a fix to them needs no new pack."""
-    shutil.copytree(pack, folder, symlinks=True)
+    shutil.unpack_archive(pack / "opdiff.tar.gz", folder)
     for name in ("operators", "configs"):
         shutil.copytree(ROOT / name, folder / "share/opdiff" / name, dirs_exist_ok=True)
     # It runs through the packed loader, since this machine's C library may be older.
@@ -64,7 +64,7 @@ def main() -> int:
     parser.add_argument("--pack", type=Path, default=ROOT / "build-gpu-check", metavar="FOLDER")
     parser.add_argument("--step", action="append", choices=names, help="run only these")
     arguments = parser.parse_args()
-    if not (arguments.pack / "bin/loader").exists():
+    if not (arguments.pack / "opdiff.tar.gz").exists():
         parser.error(
             f"{arguments.pack} holds no pack. Run 'tools/gpu-check pack' where opdiff builds, "
             "and bring its folder build-gpu-check along"
