@@ -16,7 +16,15 @@ TF32_PRODUCT = "dot:lhs=4096x4096,rhs=4096x4096,precision=tf32"
 ATEN_PRODUCT = "aten.mm:self=4096x4096,mat2=4096x4096,precision=tf32"
 WITHOUT_TF32 = "--new-env=NVIDIA_TF32_OVERRIDE=0"
 TORCH_PAIR = ["torch", "torch", "--device=cuda", "--timing=kernel"]
-LONG_CALLS = ["--suite=gpu", "--filter=dot:*", "--filter=Convolution:*", "--pass=forward"]
+# At the suite's own batch, the reference would take the CPU minutes.
+SMALL_GPU_SUITE = ["--suite=gpu", "--set=batch=2"]
+LONG_CALLS = [
+    "--suite=gpu",
+    "--set=batch=8",
+    "--filter=dot:*",
+    "--filter=Convolution:*",
+    "--pass=forward",
+]
 # Tensor cores are several times as quick. An unsynchronised clock would show no change at all.
 LEAST_TF32_RATIO = 1.5
 LEAST_OK_SHARE = 0.75
@@ -65,7 +73,7 @@ def accuracy(runner: Runner) -> str:
 
 
 def gpu_suite(runner: Runner) -> str:
-    return checked_rows(runner.opdiff("check", "check", runner.build, "--suite=gpu"))
+    return checked_rows(runner.opdiff("check", "check", runner.build, *SMALL_GPU_SUITE))
 
 
 def sanitizer(runner: Runner) -> str:
