@@ -49,7 +49,7 @@ std::string blame_sentence(const Sides<CallProfile>& profiles, const FunctionTim
 }
 
 std::string change_word(const RowResult& row) {
-  return is_broken(row)                   ? name_of(row.sides[kNew].status.value())
+  return is_faulty(row)                   ? name_of(row.sides[kNew].status.value())
          : row.verdict == Verdict::faster ? "faster"
                                           : "slower";
 }
@@ -59,11 +59,11 @@ std::string either_of(const std::vector<std::string>& values) {
   return fmt::format("{} or {}", fmt::join(values.begin(), values.end() - 1, ", "), values.back());
 }
 
-// Runs of neighbouring sizes are given by their ends.
-std::string values_where(const ExtentAxis& axis, bool shows_change) {
+// Runs of neighbouring sizes are given by their ends. A fault says nothing of a change in speed.
+std::string values_where(const RowResult& row, const ExtentAxis& axis, bool shows_change) {
   std::vector<const ExtentPoint*> points;
   for (const ExtentPoint& point : axis.points) {
-    if (was_compared(point.outcome)) points.push_back(&point);
+    if (was_compared(point.outcome) && (point.ratio || is_faulty(row))) points.push_back(&point);
   }
   std::vector<std::string> values;
   for (std::size_t first = 0, last = 0; first < points.size(); first = ++last) {
@@ -87,10 +87,11 @@ std::string extent_sentence(const Explanation& explanation) {
       return "a quick look does not show the row itself as " + word +
              ", so this map has no edge to give";
     if (std::ranges::count_if(axis.points, was_compared, &ExtentPoint::outcome) < 2) continue;
-    const std::string outside = values_where(axis, false);
-    outside.empty() ? free_axes.push_back(axis.name)
-                    : bounds.push_back(fmt::format("{} is {} (not {})", axis.name,
-                                                   values_where(axis, true), outside));
+    const std::string outside = values_where(explanation.row, axis, false);
+    outside.empty()
+        ? free_axes.push_back(axis.name)
+        : bounds.push_back(fmt::format("{} is {} (not {})", axis.name,
+                                       values_where(explanation.row, axis, true), outside));
   }
   if (bounds.empty()) return "it is " + word + " at every value that was tried";
   return "it is " + word + " where " + join(bounds, ", and ") +
@@ -125,6 +126,7 @@ std::string explanation_headline(const Explanation& explanation) {
   const RowResult& row = explanation.row;
   return row_name(row.case_text, row.pass) + " is " +
          (has_proven_change(row) && row.ratio ? format_slowdown(*row.ratio)
+          : is_faulty(row) && !is_broken(row) ? "faulty in both builds"
           : row.verdict == Verdict::same      ? "the same"
                                               : name_of(row.verdict));
 }
@@ -160,6 +162,13 @@ std::optional<Panel> functions_panel(const Explanation& explanation, bool detail
     // The greatest gains are kept too, since they show where the time has moved from.
     if (functions.size() > kFunctionsListed)
       functions.erase(functions.begin() + kFunctionsListed - 2, functions.end() - 2);
+    FunctionTime rest{"(the other functions)",
+                      Activity::unnamed,
+                      {profiles[kBase].call_ns, profiles[kNew].call_ns}};
+    for (const FunctionTime& each : functions) {
+      for (const Side side : kSides) rest.ns[side] = std::max(0.0, rest.ns[side] - each.ns[side]);
+    }
+    if (std::ranges::max(rest.ns) >= kLeastListedPart * scale_ns) functions.push_back(rest);
   }
   const auto time_text = [&](double ns) {
     const double unit_ns = scale_ns >= 1e6 ? 1e6 : scale_ns >= 1e3 ? 1e3 : 1;
@@ -210,18 +219,18 @@ std::string render_explanation_table(const Explanation& explanation, bool colour
                      paragraph("", explanation_subtitle(explanation.run));
   if (const std::string reason = reason_of(explanation.run, explanation.row); !reason.empty())
     text += paragraph("", reason);
+  for (const std::string& notice : explanation.notices) text += paragraph("notice: ", notice);
   text += "\n";
   for (const auto& panel : {functions_panel(explanation, details), extent_panel(explanation)})
     text += panel ? panel_text(*panel, colour) : "";
-  for (const std::string& notice : explanation.notices) text += paragraph("notice: ", notice);
   return text;
 }
 
 std::string explanation_sections(const Explanation& explanation) {
   std::string text;
+  for (const std::string& notice : explanation.notices) text += "> " + escaped(notice) + "\n\n";
   for (const auto& panel : {functions_panel(explanation, false), extent_panel(explanation)})
     text += panel ? panel_markdown(*panel) : "";
-  for (const std::string& notice : explanation.notices) text += "> " + escaped(notice) + "\n\n";
   return text;
 }
 

@@ -56,7 +56,7 @@ Answer answer_of(const Comparison& comparison) {
     if (code == kExitDone && any_row([](const RowResult& row) { return is_broken(row); }))
       answer.tone = "open";
     answer.notices = conclusion->notices;
-  } else if (!summary.worst.empty()) {
+  } else if (!summary.worst.empty() && !comparison.hunt) {
     answer.lines.insert(answer.lines.begin() + 1, "Worst: " + summary.worst.front());
   }
   if (const std::string packages = differing_packages(run); !packages.empty())

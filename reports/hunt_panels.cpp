@@ -1,6 +1,7 @@
 // Words a hunt's causes and what it covered, for every format.
 
 #include <fmt/format.h>
+#include <set>
 #include <span>
 
 #include "harness/model/causes.hpp"
@@ -48,12 +49,12 @@ Panel cause_panel(const RunRecord& run, const Cause& cause, std::size_t number, 
   Panel panel{fmt::format("{}. {}", number, cause_title(cause)),
               {"smallest: " + cause_row_text(run, *cause.rows.front())},
               {{""}}};
+  if (!cause.kernel_change.empty())
+    panel.lines.push_back("its kernel changed: " + cause.kernel_change);
   for (const RowResult* row : std::span(cause.rows).subspan(1)) {
     if (details || row == &slowest_row(cause))
       panel.lines.push_back("also: " + cause_row_text(run, *row));
   }
-  if (!cause.kernel_change.empty())
-    panel.lines.push_back("the kernel changed: " + cause.kernel_change);
   if (!cause.function.empty()) panel.lines.push_back("the greatest loss: " + cause.function);
   if (has_note(*cause.rows.front(), NoteKind::on_reference_kernel))
     panel.lines.emplace_back("both builds run it on a reference kernel, which models seldom meet");
@@ -74,7 +75,7 @@ Panel coverage_panel(const Comparison& comparison, bool details) {
     if (count > 0) panel.lines.push_back(counted(count, noun) + what);
   };
   mention(coverage.uncalled.size(), "operator",
-          " could not be called: " + some_of(coverage.uncalled, details));
+          " had no case that could be called: " + some_of(coverage.uncalled, details));
   mention(coverage.unreached.size(), "operator",
           " had no turn: " + some_of(coverage.unreached, details));
   mention(coverage.unsupported, "further case", " that base does not support");
@@ -140,7 +141,12 @@ std::vector<Panel> hunt_panels(const Comparison& comparison, bool details) {
   std::size_t number = 0;
   for (const Cause& cause : causes_of(comparison)) {
     if (cause.kind == Outcome::shared_fault) {
-      shared.lines.push_back(cause_row_text(comparison.run, *cause.rows.front()));
+      // A crash is listed even where a smaller case is only wrong.
+      std::set<std::optional<Status>> listed;
+      for (const RowResult* row : cause.rows) {
+        if (listed.insert(row->sides[kNew].status).second)
+          shared.lines.push_back(cause_row_text(comparison.run, *row));
+      }
     } else if (++number <= kCausesInFull || details) {
       panels.push_back(cause_panel(comparison.run, cause, number, details));
     } else {

@@ -2,6 +2,7 @@
 
 #include "harness/builds/trust.hpp"
 #include "harness/explain/extent.hpp"
+#include "harness/model/units.hpp"
 #include "harness/runs/run.hpp"
 #include "harness/sampling/row_profiles.hpp"
 #include "harness/system/log.hpp"
@@ -74,6 +75,11 @@ Explanation explain_row(const RunSpec& spec, const RunRecord& run, const RowResu
   const Row row = prepare_row(spec, stored, again, explanation);
   Testbed& testbed = *again.value().testbed;
   note_changed_builds(again.value().record, explanation);
+  if (row.threads != stored.threads) {
+    explanation.row.threads = row.threads;
+    explanation.notices.push_back("the verdict is for " + counted(stored.threads, "thread") +
+                                  ", but all else here is for " + std::to_string(row.threads));
+  }
   spec.on_start();
   if (is_timeable(stored)) sample_sides(testbed, row, explanation);
   const bool is_slow = std::ranges::any_of(testbed.builds, starts_slowly);

@@ -126,13 +126,14 @@ void judge_point(const std::vector<Trial>& trials, const RowResult& stored, Exte
       ratios.push_back(trial.ratio);
   }
   point.outcome = trials.front().outcome;
-  if (is_broken(stored))
-    point.shows_change = point.outcome == Outcome::wrong || point.outcome == Outcome::failed;
-  if (ratios.empty()) return;
+  if (is_faulty(stored))
+    point.shows_change = point.outcome == Outcome::wrong || point.outcome == Outcome::failed ||
+                         (point.outcome == Outcome::shared_fault && !is_broken(stored));
+  if (ratios.empty() || point.shows_change) return;
   const double ratio = point.ratio.emplace(median(ratios));
   const double limit = 1 + std::max(stored.threshold, kLeastShownChange);
   point.outcome = ratio >= limit ? Outcome::slower : Outcome::alike;
-  if (!is_broken(stored))
+  if (!is_faulty(stored))
     point.shows_change = stored.verdict == Verdict::faster ? ratio <= 1 / limit : ratio >= limit;
 }
 

@@ -7,6 +7,12 @@
 
 namespace opdiff {
 
+// Such a row is explained by where its fault occurs, even if base shares it, and not by its time.
+inline bool is_faulty(const RowResult& row) {
+  const std::optional<Status>& status = row.sides[kNew].status;
+  return is_broken(row) || status == Status::wrong || status == Status::failed;
+}
+
 struct ExtentPoint {
   std::string value;
   std::string case_text;

@@ -159,6 +159,17 @@ class Explain(Jobs):
         )
         self.assertIn("3.00x", (self.folder / "why.html").read_text())
 
+    def test_a_fault_of_both_sides_is_mapped_as_a_fault(self):
+        both = ["--env=SCRIPT_OP=relu", "--env=SCRIPT_SHAPE=*x1", "--env=SCRIPT_FAULT=overrun"]
+        cases = ["--case=relu:data=8x1", "--case=relu:data=2", "--pass=forward"]
+        self.report("compare", *BUILDS, *SET_TIMES, *both, *cases, codes=(0, 3))
+        explain = ["explain", "latest", "relu:data=8x1", "--budget=3s", *both]
+        extent = self.report(*explain)["extent"]
+        self.assertRegex(extent["summary"], r"^it is wrong where data\[1\] is 1 \(not 2")
+        self.assertEqual(extent["axes"][1]["points"][0]["outcome"], "shared_fault")
+        refusal = self.run_here(OPDIFF, *explain, "--pass=backward", codes=(2,))
+        self.assertIn("only the other pass", refusal.stderr)
+
     def explain_spin(self, env=None):
         spin = "--new-env=SCRIPT_SPIN=500000"
         self.report(

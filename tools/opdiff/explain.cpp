@@ -32,10 +32,13 @@ struct ExplainArguments {
     const Delivery delivery(kExplain, output, run_inputs(given, {}));
     Database database = open_store(output.database, Access::existing);
     Comparison stored = load_comparison(database, find_run(database, operands[0]));
-    if (const auto wanted = selection_of({{}, {}, {}, {}, pass}).pass)
-      std::erase_if(stored.rows, [&](const RowResult& row) { return row.pass != wanted; });
     const std::string case_text = find_case(stored, operands[1]);
-    std::erase_if(stored.rows, [&](const RowResult& row) { return row.case_text != case_text; });
+    const auto wanted = selection_of({{}, {}, {}, {}, pass}).pass;
+    std::erase_if(stored.rows, [&](const RowResult& row) {
+      return row.case_text != case_text || row.pass != wanted.value_or(row.pass);
+    });
+    if (stored.rows.empty())
+      throw InputError("the run has only the other pass of that case; leave out --pass");
     const Explanation found =
         explain_stored(stored.run, *std::ranges::min_element(stored.rows, is_worse), given,
                        [&](const RunSpec& spec) { return delivery.guarded(spec); });

@@ -72,7 +72,9 @@ std::optional<Explanation> try_explaining(const Comparison& comparison, const Ru
       comparison.run.kind == RunKind::train || (!has_proven_change(worst) && !is_broken(worst)))
     return std::nullopt;
   try {
-    return explain_stored(comparison.run, worst, given);
+    Explanation explanation = explain_stored(comparison.run, worst, given);
+    for (const std::string& notice : explanation.notices) log_warning(notice);
+    return explanation;
   } catch (const InputError& error) {
     log_warning(std::string("the change is not explained: ") + error.what());
     return std::nullopt;

@@ -72,7 +72,7 @@ Explanation explain_stored(const RunRecord& run, const RowResult& row, const Run
   if (!left_out.empty())
     explanation.notices.insert(
         explanation.notices.begin(),
-        "the run's variables are not set again; if they matter, give 'opdiff explain' " +
+        "the run's variables are not set again; if they matter, repeat the command with " +
             join(left_out, " "));
   return explanation;
 }
