@@ -101,6 +101,23 @@ void confirm_rows(Run& run, RunWriter& writer, const std::vector<Row>& rows, dou
   writer.save(run.record, updates);
 }
 
+namespace {
+
+bool tells_a_cause(const FunctionTime& function) {
+  return function.activity == Activity::working && !function.name.starts_with("std::");
+}
+
+// Where the loss is spread over many functions, none is to blame. Threads wait longer whenever one
+// of them works longer, so a function that works comes first.
+std::optional<FunctionTime> blamed_function(std::vector<FunctionTime> functions, double lost_ns) {
+  std::erase_if(functions,
+                [&](auto& each) { return each.ns[kNew] - each.ns[kBase] < 0.3 * lost_ns; });
+  std::ranges::stable_partition(functions, tells_a_cause);
+  return functions.empty() ? std::nullopt : std::optional(functions.front());
+}
+
+}  // namespace
+
 std::set<std::size_t> name_functions(Run& run, Hunt& hunt, double deadline_ns) {
   std::set<std::string> named;
   std::map<std::pair<std::string, Pass>, std::size_t> positions;
@@ -120,12 +137,14 @@ std::set<std::size_t> name_functions(Run& run, Hunt& hunt, double deadline_ns) {
   std::ranges::stable_sort(slower, std::greater(),
                            [](auto* state) { return state->call_estimate_ns[kNew]; });
   std::map<int, std::vector<Row>> rows_by_threads;
+  std::map<std::size_t, double> ratios;  // by position
   double left_ns = left_until_ns(deadline_ns);
   for (const RowState* state : slower) {
     const double need_ns = 3 * kSampledSideNs + 12 * state->call_estimate_ns[kNew];
     if (need_ns > left_ns || !named.insert(hunt.trials[position_of(state->row)].family).second)
       continue;
     rows_by_threads[state->row.threads].push_back(state->row);
+    ratios[position_of(state->row)] = state->result.ratio.value_or(1);
     left_ns -= need_ns;
   }
   std::set<std::size_t> changed;
@@ -134,16 +153,14 @@ std::set<std::size_t> name_functions(Run& run, Hunt& hunt, double deadline_ns) {
     try {
       const auto profiles = profile_rows(*run.testbed, rows, {kSampledSideNs});
       for (std::size_t row = 0; row < rows.size(); ++row) {
-        const std::vector<FunctionTime> functions = functions_of(profiles[row]);
-        const double lost_ns = profiles[row][kNew].call_ns - profiles[row][kBase].call_ns;
-        // Where the loss is spread over many functions, none is to blame.
-        if (functions.empty() || lost_ns <= 0 ||
-            functions[0].ns[kNew] - functions[0].ns[kBase] < 0.3 * lost_ns)
-          continue;
-        Trial& trial = hunt.trials[*changed.insert(position_of(rows[row])).first];
-        trial.function = functions[0].name;
-        trial.function_is_named =
-            functions[0].activity == Activity::working && !functions[0].name.starts_with("std::");
+        const std::size_t position = position_of(rows[row]);
+        // The rounds have measured the loss far better than this short sample does.
+        const double lost_ns = profiles[row][kNew].call_ns * (1 - 1 / ratios.at(position));
+        const auto blamed = blamed_function(functions_of(profiles[row]), lost_ns);
+        if (!blamed) continue;
+        changed.insert(position);
+        hunt.trials[position].function = blamed->name;
+        hunt.trials[position].function_is_named = tells_a_cause(*blamed);
       }
     } catch (const WorkerFault& fault) {
       log_detail(std::string("sampling failed: ") + fault.what());

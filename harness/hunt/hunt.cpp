@@ -79,7 +79,7 @@ struct Hunting {
   double shrinking_ns() const { return (is_slow() ? 1.2 : 0.3) * kSecondNs; }
   double sampling_ns(std::size_t families) const {
     return can_sample ? 0.5 * kSecondNs + 3 * run.testbed->start_ns +
-                            0.2 * kSecondNs * static_cast<double>(families)
+                            0.3 * kSecondNs * static_cast<double>(families)
                       : 0;
   }
 

@@ -13,6 +13,7 @@
 #include "operators/core/text.hpp"
 #include "operators/sdk/call_list.hpp"
 #include "operators/sdk/forking.hpp"
+#include "operators/sdk/heap.hpp"
 #include "operators/sdk/mapping.hpp"
 #include "operators/sdk/own_process.hpp"
 #include "operators/sdk/timing_loop.hpp"
@@ -193,7 +194,10 @@ int serve(Backend& backend) {
     return 2;
   }
   if (backend.can_fork() && std::getenv(kForkVariable) != nullptr) serve_forks();
+  const HeapBlocks before_hello = shuffle_heap();
   send_message(reply_or_fault([&] { return hello_message(backend); }));
+  // The greeting has freed strings as long as the paths that it names.
+  const HeapBlocks after_hello = shuffle_heap();
   ServerState state;
   std::string unread;
   while (const auto request = receive_message(unread)) {

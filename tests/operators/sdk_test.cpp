@@ -1,8 +1,11 @@
 #include <fcntl.h>
 #include <unistd.h>
+#include <bit>
 #include <random>
+#include <set>
 
 #include "harness/system/files.hpp"
+#include "operators/sdk/heap.hpp"
 #include "operators/sdk/timing_loop.hpp"
 #include "tests/support/checks.hpp"
 #include "tests/support/random_cases.hpp"
@@ -31,6 +34,16 @@ std::string events_of(const TimingRequest& request) {
   Recorder recorder;
   time_batches_ns(recorder, recorder, {}, timing_from(decode(encode(timing_message(request)))));
   return recorder.events;
+}
+
+TEST_CASE("in a shuffled heap, an object's place in its page is left to chance") {
+  std::set<std::uintptr_t> offsets;
+  for (int shuffle = 0; shuffle < 40; ++shuffle) {
+    const HeapBlocks holes = shuffle_heap();
+    const std::vector<char> object(200);
+    offsets.insert(std::bit_cast<std::uintptr_t>(object.data()) % 4096);
+  }
+  CHECK(offsets.size() >= 4);
 }
 
 TEST_CASE("the timing loop does what each mode says") {

@@ -59,7 +59,7 @@ def hunt_planted(bench: Bench, index: int) -> Json:
 
     return report | {
         "planted_share": sum(fits(case) for (case,) in drawn) / len(drawn),
-        "is_found": len(report["causes"]) == 1 and fits(report["causes"][0]["case"]),
+        "is_found": len(report["causes"]) == 1 and any(map(fits, report["causes"][0]["cases"])),
     }
 
 
