@@ -112,8 +112,9 @@ bool tells_a_cause(const FunctionTime& function) {
 std::optional<FunctionTime> blamed_function(std::vector<FunctionTime> functions, double lost_ns) {
   std::erase_if(functions,
                 [&](auto& each) { return each.ns[kNew] - each.ns[kBase] < 0.3 * lost_ns; });
-  std::ranges::stable_partition(functions, tells_a_cause);
-  return functions.empty() ? std::nullopt : std::optional(functions.front());
+  if (functions.empty()) return std::nullopt;
+  const auto working = std::ranges::find_if(functions, tells_a_cause);
+  return working == functions.end() ? functions.front() : *working;
 }
 
 }  // namespace
