@@ -29,7 +29,8 @@ memory::desc row_major(const memory::dims& shape, Type type = Type::f32) {
 memory filled(const memory::desc& layout, const std::vector<float>& values = {1}) {
   memory plain(row_major(layout.get_dims()), kEngine);
   auto* data = static_cast<float*>(plain.get_data_handle());
-  for (std::size_t i = 0; i < plain.get_desc().get_size() / 4; ++i) data[i] = values[i % values.size()];
+  for (std::size_t i = 0; i < plain.get_desc().get_size() / 4; ++i)
+    data[i] = values[i % values.size()];
   memory result(layout, kEngine);
   dnnl::reorder(plain, result).execute(stream, plain, result);
   return result;
@@ -98,26 +99,29 @@ void time_slowdowns() {
 }
 
 void show_wrong_products() {
-  const auto packed = product(row_major({1, 2}, Type::u8), row_major({2, 4}, Type::s4), row_major({1, 4}));
+  const auto packed =
+      product(row_major({1, 2}, Type::u8), row_major({2, 4}, Type::s4), row_major({1, 4}));
   Arguments arguments = ones_for(packed, kWeighted);
   show("u8 times s4, which should be 2", packed, arguments, DNNL_ARG_DST, 1);
 
   const auto signed_data = strided_deconvolution(1, Type::s8, Type::f32);
-  show("s8 deconvolution, which should be 1", signed_data, ones_for(signed_data, kWeighted), DNNL_ARG_DST, 2);
+  show("s8 deconvolution, which should be 1", signed_data, ones_for(signed_data, kWeighted),
+       DNNL_ARG_DST, 2);
 
   const dnnl::deconvolution_forward::primitive_desc pointwise(
       kEngine, kForward, dnnl::algorithm::deconvolution_direct, row_major({1, 2, 1}),
       row_major({2, 2, 1}), row_major({1, 2, 1}), {1}, {0}, {0});
   arguments = ones_for(pointwise, kWeighted);
   arguments[DNNL_ARG_WEIGHTS] = filled(pointwise.weights_desc(), {1, 2, 4, 8});
-  show("deconvolution with a kernel of 1, which should be 3", pointwise, arguments, DNNL_ARG_DST, 0);
+  show("deconvolution with a kernel of 1, which should be 3", pointwise, arguments, DNNL_ARG_DST,
+       0);
 
   dnnl::primitive_attr scaled;
   scaled.set_scales_mask(DNNL_ARG_DST, 0);
   const dnnl::deconvolution_forward::primitive_desc grouped(
       kEngine, kForward, dnnl::algorithm::deconvolution_direct, any({1, 10, 1, 6, 17}, Type::s8),
-      any({2, 8, 5, 2, 1, 2}, Type::s8), row_major({16}), any({1, 16, 2, 11, 33}, Type::s8), {2, 2, 2},
-      {0, 0, 0}, {0, 0, 1}, scaled);
+      any({2, 8, 5, 2, 1, 2}, Type::s8), row_major({16}), any({1, 16, 2, 11, 33}, Type::s8),
+      {2, 2, 2}, {0, 0, 0}, {0, 0, 1}, scaled);
   arguments = ones_for(grouped, {DNNL_ARG_SRC, DNNL_ARG_WEIGHTS, DNNL_ARG_BIAS, DNNL_ARG_DST});
   arguments[DNNL_ARG_ATTR_SCALES | DNNL_ARG_DST] = filled(row_major({1}), {0.5});
   dnnl::deconvolution_forward(grouped).execute(stream, arguments);
@@ -132,7 +136,8 @@ void show_wrong_normalisations() {
   // The output is the same for any positive input, so its gradient is 0.
   const auto one = row_major({1, 1});
   constexpr auto kRms = dnnl::normalization_flags::rms_norm;
-  const dnnl::layer_normalization_forward::primitive_desc forward(kEngine, kForward, one, one, 1e-9F, kRms);
+  const dnnl::layer_normalization_forward::primitive_desc forward(kEngine, kForward, one, one,
+                                                                  1e-9F, kRms);
   const dnnl::layer_normalization_backward::primitive_desc backward(
       kEngine, dnnl::prop_kind::backward_data, one, one, one, 1e-9F, kRms, forward);
   show("gradient of RMSNorm, which should be 0", backward,
@@ -141,12 +146,14 @@ void show_wrong_normalisations() {
 
   const auto two = row_major({1, 2});
   const dnnl::group_normalization_forward::primitive_desc groups(
-      kEngine, dnnl::prop_kind::forward_inference, two, two, 1, 1e-5F, dnnl::normalization_flags::none);
+      kEngine, dnnl::prop_kind::forward_inference, two, two, 1, 1e-5F,
+      dnnl::normalization_flags::none);
   std::array<float, 64> input{1, 2};
   std::array<float, 64> output{};
   output.fill(7);
   dnnl::group_normalization_forward(groups).execute(
-      stream, {{DNNL_ARG_SRC, {two, kEngine, input.data()}}, {DNNL_ARG_DST, {two, kEngine, output.data()}}});
+      stream, {{DNNL_ARG_SRC, {two, kEngine, input.data()}},
+               {DNNL_ARG_DST, {two, kEngine, output.data()}}});
   std::printf("elements that GroupNorm writes past its output\t%td\n",
               62 - std::count(output.begin() + 2, output.end(), 7.0F));
 }

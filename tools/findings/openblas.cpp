@@ -15,9 +15,11 @@ int main() {
   const std::vector<float> b(1 << 18, 1);
   std::vector<float> c(1 << 18);
   print_time("4x248 transposed times 248x4", [&] {
-    cblas_sgemm(kRowMajor, kTransposed, kPlain, 4, 4, 248, 1, a.data(), 4, b.data(), 4, 0, c.data(), 4);
+    cblas_sgemm(kRowMajor, kTransposed, kPlain, 4, 4, 248, 1, a.data(), 4, b.data(), 4, 0, c.data(),
+                4);
   });
   print_time("64x2046 times 2046x3 transposed", [&] {
-    cblas_sgemm(kRowMajor, kPlain, kTransposed, 64, 3, 2046, 1, a.data(), 2046, b.data(), 2046, 0, c.data(), 3);
+    cblas_sgemm(kRowMajor, kPlain, kTransposed, 64, 3, 2046, 1, a.data(), 2046, b.data(), 2046, 0,
+                c.data(), 3);
   });
 }
