@@ -61,9 +61,11 @@ void vary_case(const std::string& text) {
   const CaseRequest request = parse_case(text);
   simplifications_of(request);
   for (const Size& size : sizes_of(request)) {
-    const CaseRequest back =
-        resized(resized(request, {size}, 12345), {{size.param, size.offset, 12345}}, size.value);
-    if (text.find("strides") == std::string::npos && back.params != request.params) std::abort();
+    const CaseRequest changed = resized(request, {size}, 12345);
+    // Strides are dropped, which moves the offsets after them.
+    if (text.find("strides") != std::string::npos) continue;
+    if (resized(changed, {{size.param, size.offset, 12345}}, size.value).params != request.params)
+      std::abort();
   }
 }
 
