@@ -1,5 +1,8 @@
 // The BLAS, MXNet and Python workers on real releases.
+#include <set>
+
 #include "harness/builds/releases.hpp"
+#include "harness/machine/resources.hpp"
 #include "operators/backends/mxnet/prepared_call.hpp"
 #include "tests/support/checks.hpp"
 #include "tests/support/real_backends.hpp"
@@ -202,6 +205,30 @@ TEST_CASE("a broadcast over more axes than MXNet takes is unsupported") {
 }
 TEST_CASE("a broadcast over more axes than TensorFlow takes is unsupported") {
   check_many_axes("tensorflow", "2.21.0");
+}
+
+// Left to the scheduler, a pool's threads settle differently in each process.
+void check_pinned_pool(const std::string& backend, const std::string& version, bool main_works) {
+  if (own_resources().cpus.size() < 2) return report_skip("pinning needs two CPUs");
+  if (!can_have_release(backend, version)) return;
+  const Comparison comparison = Scratch().stored_run(
+      {"check", backend + "@" + version, "--case", "relu:data=4", "--threads", "2"});
+  const Words masks =
+      split(Params(comparison.run.builds.at(kBase).details).text("thread_cpus"), ' ');
+  REQUIRE(masks.size() > 1);
+  const Words both = split(masks.front(), ',');
+  REQUIRE(both.size() == 2);
+  CHECK(std::set(masks.begin() + 1, masks.end()) ==
+        std::set(both.begin() + (main_works ? 1 : 0), both.end()));
+}
+TEST_CASE("PyTorch's pool is pinned beside the main thread") {
+  check_pinned_pool("torch", "2.14.1", true);
+}
+TEST_CASE("Paddle's pool is pinned beside the main thread") {
+  check_pinned_pool("paddle", "3.3.1", true);
+}
+TEST_CASE("TensorFlow's pool is pinned to every CPU, since the main thread waits for it") {
+  check_pinned_pool("tensorflow", "2.21.0", false);
 }
 
 TEST_CASE("a path that holds no such library is refused with a remedy") {

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import socket
 import subprocess
 import tempfile
 import threading
@@ -33,6 +34,26 @@ def output_of(
     if done.returncode not in exit_codes:
         raise SystemExit(f"{command[0]} failed:\n{done.stdout}{done.stderr}")
     return done.stdout
+
+
+def worker_start_s(command: list[str], environment: dict[str, str]) -> float:
+    """From the spawn until the greeting has been read."""
+    ours, theirs = socket.socketpair()
+    with ours, theirs, ours.makefile() as lines:
+        start_s = time.monotonic()
+        pid = os.posix_spawn(
+            command[0],
+            command,
+            environment | {"OPDIFF_PROTOCOL": "1"},
+            file_actions=[(os.POSIX_SPAWN_DUP2, theirs.fileno(), 3)],
+        )
+        theirs.close()
+        greeting = lines.readline()
+        elapsed_s = time.monotonic() - start_s
+    os.waitpid(pid, 0)
+    if not greeting.startswith("hello"):
+        raise SystemExit(f"the worker said {greeting!r}")
+    return elapsed_s
 
 
 @dataclass(frozen=True)

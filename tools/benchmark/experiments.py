@@ -4,7 +4,6 @@ import json
 import multiprocessing
 import os
 import random
-import socket
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -14,7 +13,7 @@ import frameworks
 import hunts
 import many_rows
 import model_costs
-from bench import QUICK_FORWARD, RELEASE, Bench, Json
+from bench import QUICK_FORWARD, RELEASE, Bench, Json, worker_start_s
 from peers import PEERS, google_benchmark_run
 
 # For nine rows. opdiff's accuracy check comes on top, and so does the peers' starting of processes.
@@ -156,23 +155,7 @@ def default_suite(bench: Bench, _index: int) -> Json:
 
 
 def worker_start(bench: Bench, _index: int) -> Json:
-    """From the spawn until the greeting has been read."""
-    ours, theirs = socket.socketpair()
-    with ours, theirs, ours.makefile() as lines:
-        start_s = time.monotonic()
-        pid = os.posix_spawn(
-            bench.worker,
-            [str(bench.worker)],
-            bench.pinning | {"OPDIFF_PROTOCOL": "1"},
-            file_actions=[(os.POSIX_SPAWN_DUP2, theirs.fileno(), 3)],
-        )
-        theirs.close()
-        greeting = lines.readline()
-        start_ms = 1000 * (time.monotonic() - start_s)
-    os.waitpid(pid, 0)
-    if not greeting.startswith("hello"):
-        raise SystemExit(f"the worker said {greeting!r}")
-    return {"start_ms": start_ms}
+    return {"start_ms": 1000 * worker_start_s([str(bench.worker)], bench.pinning)}
 
 
 @dataclass(frozen=True)

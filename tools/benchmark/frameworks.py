@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 from statistics import median
 
-from bench import Bench, Json, check
+from bench import Bench, Json, check, worker_start_s
 
 TORCH = "torch@2.14.1"
 OTHERS = ["tensorflow@2.21.0", "paddle@3.3.1", "mxnet@1.5.0"]
@@ -39,20 +39,20 @@ def record_of(bench: Bench, build: str) -> Json:
     return record
 
 
+def one_import_s(record: Json) -> float:
+    """A plain import in the build's environment. For MXNet, it is the start of its worker."""
+    if "python" not in record["details"]:
+        worker = next(file for file in record["file_hashes"] if file.endswith("-worker"))
+        return worker_start_s([worker, record["library"]], record["environment"])
+    command = [str(prefix_of(record) / "bin/python"), "-c", f"import {record['backend']}"]
+    start_s = time.monotonic()
+    subprocess.run(command, check=True, capture_output=True)
+    return time.monotonic() - start_s
+
+
 def time_import_s(bench: Bench, build: str) -> float:
-    """A plain import in the build's environment. For MXNet, it is the loading of its library."""
     record = record_of(bench, build)
-    library = Path(record["library"])
-    if "python" in record["details"]:
-        command = [str(prefix_of(record) / "bin/python"), "-c", f"import {record['backend']}"]
-    else:
-        command = ["env", f"LD_PRELOAD={library}", f"LD_LIBRARY_PATH={library.parent}", "true"]
-    times_s = []
-    for _ in range(5):
-        start_s = time.monotonic()
-        subprocess.run(command, check=True, capture_output=True)
-        times_s.append(time.monotonic() - start_s)
-    return median(times_s)
+    return median(one_import_s(record) for _ in range(5))
 
 
 def import_s(bench: Bench, build: str) -> float:

@@ -62,7 +62,7 @@ def released(bench: Bench) -> Bench:
     output_of(["cmake", "-S", clone, "--preset", "default"])
     output_of(["cmake", "--build", clone / "build", "--target", "opdiff"])
     earlier = replace(bench, opdiff=clone / "build/bin/opdiff")
-    earlier.compare(["--case", "relu:data=1", "--budget", "1ms"], "onednn@3.12.1", RELEASE)
+    install_both(earlier)
     return earlier
 
 
@@ -70,9 +70,14 @@ def in_turn(index: int, **runs: Callable[[], Json]) -> Json:
     return {name: runs[name]() for name in sorted(runs, reverse=index % 2 == 1)}
 
 
+def install_both(bench: Bench) -> None:
+    """Otherwise the first report's time would include installing and compiling."""
+    bench.compare(["--case", "relu:data=1", "--budget", "1ms"], "onednn@3.12.1", RELEASE)
+
+
 def hundreds_of_rows(bench: Bench, index: int) -> Json:
     earlier, options = released(bench), random_rows(bench, ROW_COUNT)
-    bench.compare(["--case", "relu:data=1", "--budget", "1ms"], "onednn@3.12.1", RELEASE)
+    install_both(bench)
     return in_turn(
         index,
         now=lambda: bench.compare(options, "onednn@3.12.1", RELEASE),
@@ -104,6 +109,7 @@ def thousands_of_rows(bench: Bench, _index: int) -> Json:
             finally:
                 pause.wait(0.5)
 
+    install_both(bench)
     builds = ("onednn@3.12.1", RELEASE)
     few = bench.compare(random_rows(bench, ROW_COUNT), *builds)
     many = bench.compare(random_rows(bench, 10 * ROW_COUNT), *builds, watch=watch)

@@ -44,11 +44,20 @@ def return_to_first_cpu() -> None:
     os.sched_setaffinity(0, cpus)
 
 
-def pin_helper_threads() -> None:
-    """As in the SDK: a pool's threads get a CPU each, and the main thread keeps its mask."""
-    cpus = sorted(os.sched_getaffinity(0))[1:]
-    helpers = [
-        thread for thread in map(int, os.listdir("/proc/self/task")) if thread != os.getpid()
-    ]
+def thread_ids() -> list[int]:
+    return [int(name) for name in os.listdir("/proc/self/task")]
+
+
+def thread_masks() -> list[str]:
+    return [",".join(map(str, sorted(os.sched_getaffinity(each)))) for each in thread_ids()]
+
+
+def pin_helper_threads(main_thread_works: bool = True) -> None:
+    """As in the SDK: a pool's threads get a CPU each, and the main thread keeps its mask.
+
+    A main thread that only waits for the pool leaves the first CPU to it too.
+    """
+    cpus = sorted(os.sched_getaffinity(0))[int(main_thread_works) :]
+    helpers = [thread for thread in thread_ids() if thread != os.getpid()]
     for index, thread in enumerate(helpers if cpus else []):
         os.sched_setaffinity(thread, {cpus[index % len(cpus)]})

@@ -9,6 +9,7 @@ import paddle
 from paddle.base import core, libpaddle
 from paddle.nn import functional
 
+from .clock import pin_helper_threads
 from .framework import Framework, Function, Pool, Tensor, missing_gpu
 from .messages import UnsupportedError
 from .protocol import BF16, Array, Shape
@@ -33,7 +34,10 @@ class Adapter(Framework):
         if gpu is not None and gpu >= paddle.device.cuda.device_count():
             raise missing_gpu("paddle", gpu)
         paddle.set_device("cpu" if gpu is None else f"gpu:{gpu}")
-        if gpu is not None:
+        if gpu is None:
+            paddle.ones([256, 256]) @ paddle.ones([256, 256])  # starts the BLAS library's threads
+            pin_helper_threads()
+        else:
             self.details["gpu"] = paddle.device.cuda.get_device_name(gpu)
 
     def wrap(self, array: Array, needs_gradient: bool = False) -> Tensor:

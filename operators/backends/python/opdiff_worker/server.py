@@ -22,6 +22,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from .clock import thread_masks
 from .forking import serve_forks
 from .generated import generated_messages
 from .messages import CHANNEL_FD, VERSION, Message, UnsupportedError, WordedError, decode, encode
@@ -128,6 +129,7 @@ class Server:
             ("sliceable", int(framework.gpu is None)),
             *(("attribute", name) for name in framework.attributes),
             *(("detail", f"{name}={value}") for name, value in details.items()),
+            *(("mask", mask) for mask in thread_masks()),
             *(("file", file) for file in loaded_files()),
         ]
 

@@ -8,6 +8,7 @@ import numpy as np
 import tensorflow as tf
 from tensorflow.python import _pywrap_tensorflow_internal
 
+from .clock import pin_helper_threads
 from .framework import Framework, Function, Pool, Tensor, missing_gpu
 from .messages import UnsupportedError
 from .protocol import BF16, Array, Shape
@@ -53,6 +54,8 @@ class Adapter(Framework):
                 "device_name", ""
             )
         tf.ones(2) * 2  # starts the runtime
+        if gpu is None:
+            pin_helper_threads(main_thread_works=False)
 
     def wrap(self, array: Array, needs_gradient: bool = False) -> Tensor:
         is_shared = self.gpu is None and array.ctypes.data % ALIGNMENT == 0
