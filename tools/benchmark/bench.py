@@ -39,13 +39,16 @@ def output_of(
 def worker_start_s(command: list[str], environment: dict[str, str]) -> float:
     """From the spawn until the greeting has been read."""
     ours, theirs = socket.socketpair()
-    with ours, theirs, ours.makefile() as lines:
+    with ours, theirs, ours.makefile() as lines, tempfile.TemporaryFile() as log:
         start_s = time.monotonic()
         pid = os.posix_spawn(
             command[0],
             command,
             environment | {"OPDIFF_PROTOCOL": "1"},
-            file_actions=[(os.POSIX_SPAWN_DUP2, theirs.fileno(), 3)],
+            file_actions=[
+                (os.POSIX_SPAWN_DUP2, log.fileno(), 2),
+                (os.POSIX_SPAWN_DUP2, theirs.fileno(), 3),
+            ],
         )
         theirs.close()
         greeting = lines.readline()
