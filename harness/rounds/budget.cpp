@@ -62,17 +62,21 @@ double usual_need_ns(const Testbed& testbed, const std::vector<RowState>& states
   return usual_need_ns(open_rows(testbed, states).loads, testbed.start_ns) / jobs_of(testbed);
 }
 
-double announce_budget_ns(const Testbed& testbed, const std::vector<RowState>& states) {
+double announce_budget_ns(const Testbed& testbed, const std::vector<RowState>& states,
+                          double earlier_ns) {
   const OpenRows open = open_rows(testbed, states);
-  const double need_ns = usual_need_ns(open.loads, testbed.start_ns) / jobs_of(testbed);
+  const double need_ns =
+      earlier_ns + usual_need_ns(open.loads, testbed.start_ns) / jobs_of(testbed);
   const double budget_ns = testbed.settings.budget_ns.value_or(automatic_budget_ns(need_ns));
   if (open.rows.empty()) return budget_ns;
-  log_info(fmt::format("timing {}, budget {}{}; at usual noise {} up to {}",
-                       counted(open.rows.size(), "row"), format_duration(budget_ns),
-                       testbed.settings.budget_ns ? "" : " (auto)",
-                       open.rows.size() == 1 ? "it needs" : "they need", format_duration(need_ns)));
+  log_info(fmt::format(
+      "timing {}, budget {}{}; at usual noise {} up to {}{}", counted(open.rows.size(), "row"),
+      format_duration(budget_ns), testbed.settings.budget_ns ? "" : " (auto)",
+      open.rows.size() == 1 ? "it needs" : "they need", format_duration(need_ns),
+      testbed.settings.threshold < Settings().threshold ? ", or more under so low a threshold"
+                                                        : ""));
   const std::vector<std::size_t> starved =
-      foresee_shortfall(open.loads, testbed.start_ns, budget_ns * jobs_of(testbed));
+      foresee_shortfall(open.loads, testbed.start_ns, (budget_ns - earlier_ns) * jobs_of(testbed));
   if (starved.empty()) return budget_ns;
   log_info(fmt::format(
       "the budget is probably too short {} {}:{}",
@@ -124,10 +128,8 @@ void explain_undecided(const Testbed& testbed, std::vector<RowState>& states, do
   const std::string advice =
       is_as_foreseen
           ? "out of time; --budget " + format_duration(usual_ns) + " would probably decide it"
-          : fmt::format(
-                "out of time, and harder to decide than usual rows, which need {}; --budget "
-                "{} would probably decide it",
-                format_duration(usual_ns), format_duration(kRerunMargin * need_ns));
+          : "out of time, and harder to decide than foreseen; --budget " +
+                format_duration(kRerunMargin * need_ns) + " would probably decide it";
   for (const auto& [rounds, state] : wanting) {
     const RowResult& row = state->result;
     const bool looks_changed =

@@ -10,8 +10,10 @@ namespace opdiff {
 // The budget that the open rows need at usual noise.
 double usual_need_ns(const Testbed& testbed, const std::vector<RowState>& states);
 
-// The chosen budget, or the automatic one. Logs it, and what it is too short for.
-double announce_budget_ns(const Testbed& testbed, const std::vector<RowState>& states);
+// The chosen budget, or the automatic one. Logs it, and what it is too short for. Like the budget,
+// the need includes the `earlier_ns` that a resumed run has spent.
+double announce_budget_ns(const Testbed& testbed, const std::vector<RowState>& states,
+                          double earlier_ns);
 
 // explain_undecided says for each open row what would decide it. The advice is `usual_ns`, which
 // the start of the run gave, unless the rows have proved to need more.

@@ -26,13 +26,16 @@ struct Progress {
   const StopRule& rule;
   const RoundObserver& observer;
   double budget_ns = 0;
+  double earlier_ns = 0;
   std::int64_t start_ns = awake_ns();
   double refunded_ns = 0;  // for hangs, which cost only their own row, and for checks
   int rounds_begun = 0;
   std::vector<RowRound> unreported = {};
   std::mutex mutex = {};
 
-  double spent_ns() const { return static_cast<double>(awake_ns() - start_ns) - refunded_ns; }
+  double spent_ns() const {
+    return earlier_ns + static_cast<double>(awake_ns() - start_ns) - refunded_ns;
+  }
   double left_ns() const { return budget_ns - spent_ns(); }
 };
 
@@ -222,11 +225,9 @@ void make_rounds(Testbed& job, Progress& progress, const std::stop_token& stop) 
 }  // namespace
 
 void run_rounds(Testbed& testbed, std::vector<RowState>& states, double budget_ns,
-                const RoundObserver& observer, const StopRule& rule) {
-  // A resumed run's verdicts may rest on shares that were passed on.
-  if (testbed.builds.size() > 1 && rule.has_all_rows) pass_on_shares(states);
-  const double usual_ns = usual_need_ns(testbed, states);
-  Progress progress{states, rule, observer, budget_ns};
+                const RoundObserver& observer, const StopRule& rule, double earlier_ns) {
+  const double usual_ns = earlier_ns + usual_need_ns(testbed, states);
+  Progress progress{states, rule, observer, budget_ns, earlier_ns};
   in_each_job(testbed,
               [&](Testbed& job, const std::stop_token& stop) { make_rounds(job, progress, stop); });
   clear_progress();

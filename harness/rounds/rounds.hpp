@@ -41,8 +41,9 @@ struct RoundObserver {
   std::function<void(const RowResult&)> on_verdict = [](auto&) {};
 };
 
-// Times inspected rows, round after round, until all are decided or the budget is spent.
+// Times inspected rows, round after round, until all are decided or the budget is spent. A resumed
+// run has spent `earlier_ns` of it already.
 void run_rounds(Testbed& testbed, std::vector<RowState>& states, double budget_ns,
-                const RoundObserver& observer, const StopRule& rule = {});
+                const RoundObserver& observer, const StopRule& rule = {}, double earlier_ns = 0);
 
 }  // namespace opdiff

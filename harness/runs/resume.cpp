@@ -87,7 +87,8 @@ void resume_run(Database& database, const Comparison& stored, RunRecord& run,
   }
   drop_conclusion(database, id);
   run = stored.run;
-  log_info(fmt::format("resuming run {}, which has {} of rows", id, counted(rounds, "round")));
+  log_info(
+      fmt::format("resuming run {}, whose rows have had {} in all", id, counted(rounds, "round")));
 }
 
 }  // namespace opdiff

@@ -45,7 +45,15 @@ std::vector<std::vector<int>> place_jobs(const RunSpec& spec, const std::vector<
     if (std::ranges::any_of(spec.builds, [](auto& build) { return build.device != "cpu"; }))
       throw InputError("the jobs would share one GPU; use --shard with a --device for each");
     int threads = spec.settings.threads;
-    for (const Row& row : rows) threads = std::max(threads, row.threads);
+    for (const Row& row : rows) {
+      if (row.threads <= threads) continue;
+      threads = row.threads;
+      if (jobs > default_threads(own_resources()) / threads)
+        throw InputError(
+            fmt::format("{} sets its own threads, and {} jobs of {} do not fit; give it fewer, or "
+                        "use fewer jobs",
+                        row.case_text, jobs, threads));
+    }
     auto cpus = cpus_of_jobs(own_resources(), jobs, threads);
     Resources of_one_job = own_resources();
     of_one_job.available_bytes /= jobs;
@@ -220,22 +228,31 @@ void time_rows(Run& run, RunWriter& writer, const StopRule& rule) {
   Settings& settings = run.testbed->settings;
   if (!settings.budget_ns) settings.budget_ns = record.budget_ns;
   if (run.testbed->builds.size() > 1) deal_shares(run.states);
+  // A resumed run's verdicts may rest on shares that were passed on.
+  if (run.testbed->builds.size() > 1 && rule.has_all_rows) pass_on_shares(run.states);
   save_all_rows(run, writer);
-  const double budget_ns = record.budget_ns.emplace(announce_budget_ns(*run.testbed, run.states));
   const double earlier_ns = record.spent_ns;
+  const double budget_ns =
+      record.budget_ns.emplace(announce_budget_ns(*run.testbed, run.states, earlier_ns));
+  bool has_timed = false;
   const auto store_round = [&](const std::vector<RowRound>& measured, double spent_ns) {
     std::vector<RunWriter::Update> updates;
     updates.reserve(measured.size());
     for (const auto& [row, number, sample] : measured)
       updates.push_back({row, &run.states[row].result, &sample, number});
-    record.spent_ns = earlier_ns + spent_ns;
+    has_timed = has_timed || !measured.empty();
+    record.spent_ns = spent_ns;
     writer.save(record, updates);
   };
   const CpuCounters before = read_cpu_counters(own_resources(), "/");
   // The other jobs draw their own conclusions from a row's verdict.
   const bool shows_findings = record.kind == RunKind::compare || record.kind == RunKind::gate;
-  run_rounds(*run.testbed, run.states, budget_ns - earlier_ns,
-             {store_round, shows_findings ? finding_logger(run) : [](const RowResult&) {}}, rule);
+  run_rounds(*run.testbed, run.states, budget_ns,
+             {store_round, shows_findings ? finding_logger(run) : [](const RowResult&) {}}, rule,
+             earlier_ns);
+  if (!has_timed && earlier_ns > 0 && std::ranges::any_of(run.states, is_open))
+    log_info("nothing more was timed, since the budget of " + format_duration(budget_ns) +
+             " is spent; resume with a larger --budget");
   note_moved_code(*run.testbed, run.states);
   record_conditions(record, disturbances_between(before, read_cpu_counters(own_resources(), "/")));
 }

@@ -3,6 +3,7 @@
 #include <regex>
 
 #include "harness/machine/resources.hpp"
+#include "harness/store/sqlite.hpp"
 #include "tests/support/checks.hpp"
 #include "tests/support/scratch.hpp"
 
@@ -57,6 +58,27 @@ TEST_CASE("a rerun with the budget that was advised decides the rows") {
   REQUIRE(std::regex_search(advice, budget, std::regex("--budget (\\S+)")));
   for (const RowResult& row : scratch.stored_run(words + Words{"--budget", budget[1]}).rows)
     CHECK(row.verdict == Verdict::same);
+}
+
+TEST_CASE("a resumed run's advice counts the time that is spent, and says if none is left") {
+  const Scratch scratch;
+  const Words words = with_rows(1) + Words{"--env", "SCRIPT_START_MS=100", "--budget", "1ms"};
+  scratch.stored_run(words);
+  Database(scratch.path() / "opdiff.db", Access::create)
+      .execute_script("UPDATE runs SET spent_ns = 3600e9");
+  const CommandResult resumed = scratch.opdiff(words + Words{"--resume", "latest"});
+  CHECK_CONTAINS(resumed.err, "nothing more was timed");
+  CHECK(std::regex_search(resumed.out, std::regex("--budget 9.m")));
+}
+
+TEST_CASE("a case whose own threads leave no room for the jobs is named") {
+  const int cores = default_threads(own_resources());
+  if (cores < 2) return report_skip("two jobs need two cores");
+  const std::string wide = "scale:data=4,threads=" + std::to_string(cores);
+  const CommandResult outcome =
+      Scratch().opdiff(with_rows(1) + Words{"--case", wide, "--threads", "1", "--jobs", "2"});
+  CHECK(outcome.exit_code == 2);
+  CHECK_CONTAINS(outcome.err, "sets its own threads");
 }
 
 }  // namespace
