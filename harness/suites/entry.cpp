@@ -57,6 +57,19 @@ std::string title_of(const Entry& entry) {
   return format_case(fixed);
 }
 
+bool names_axis_mode(const Axis& axis) {
+  return std::ranges::all_of(axis.values, [](const std::string& value) {
+    return equal_ignoring_case(value, "training") || equal_ignoring_case(value, "inference");
+  });
+}
+
+// Some ATen operators have an argument called mode, as in aten.pad's mode=reflect.
+bool has_own_mode(const Entry& entry) {
+  return std::ranges::any_of(entry.params, [](const Axis& each) {
+    return equal_ignoring_case(each.name, "mode") && !names_axis_mode(each);
+  });
+}
+
 }  // namespace
 
 Entry entry_of_case(const std::string& text, const std::string& place) {
@@ -108,6 +121,9 @@ void apply_settings(const std::vector<Axis>& settings, Entry& entry) {
     const auto variable = std::ranges::find_if(entry.variables, is_set);
     if (variable != entry.variables.end()) {
       variable->values = setting.values;
+    } else if (op == nullptr && equal_ignoring_case(setting.name, "mode") &&
+               names_axis_mode(setting) && has_own_mode(entry)) {
+      continue;
     } else if (std::any_of(common_params().begin(), common_params().end(), is_set) ||
                (op != nullptr && find_attribute(setting.name, op) != nullptr)) {
       std::erase_if(entry.params, is_set);

@@ -1,5 +1,6 @@
 #include <random>
 
+#include "harness/suites/entry.hpp"
 #include "harness/suites/rows.hpp"
 #include "harness/suites/variables.hpp"
 #include "tests/support/checks.hpp"
@@ -55,6 +56,18 @@ TEST_CASE("a variable multiplies only the entries that use it") {
   CHECK_REFUSED(swept_cases_in(suite + "- sin:data=$n-2"),
                 "has no elements; make every extent 1 or more (with n=2)");
   CHECK_REFUSED(swept_cases_in("- {op: sin, data: 3, with: {n: 2}}"), "never uses $n");
+}
+
+TEST_CASE("the axis mode leaves an ATen operator's own argument of that name alone") {
+  const auto mode_after = [](const std::string& own, const std::string& setting) {
+    Entry entry = entry_of_case("aten.pad:self=4x4x4" + own, "--case");
+    apply_settings({parse_setting("mode=" + setting)}, entry);
+    return entry.params.back().values.at(0);
+  };
+  CHECK(mode_after(",mode=reflect", "Inference") == "reflect");
+  CHECK(mode_after(",mode=reflect", "circular") == "circular");
+  CHECK(mode_after(",mode=training", "inference") == "inference");
+  CHECK(mode_after("", "inference") == "inference");
 }
 
 TEST_CASE("arithmetic on variables is exact or refused") {
