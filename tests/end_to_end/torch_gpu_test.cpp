@@ -1,7 +1,7 @@
 // PyTorch's rows with --device cuda, on the stand-in in tests/cuda/standin/python. Each of its
 // kernels takes 2 ms, and a call that is not waited for returns in a small part of that.
 
-#include <set>
+#include <algorithm>
 
 #include "harness/builds/releases.hpp"
 #include "tests/support/checks.hpp"
@@ -29,8 +29,7 @@ TEST_CASE("ATen cases and opdiff's own run on PyTorch's GPU, and their kernels a
   const Scratch scratch;
   const Comparison run = scratch.stored_run(
       on_torch_standin("measure", 1) +
-      Words{"--timing=kernel", "--budget=1ms", "--env=STANDIN_CAPPED=1",
-            "--env=STANDIN_HOLDS=" + (scratch.path() / "holds").string(), "--pass=forward",
+      Words{"--timing=kernel", "--budget=1ms", "--env=STANDIN_CAPPED=1", "--pass=forward",
             "--case=aten.sinh:self=64x64/t", "--case=aten.ones:size=8x8", "--case=relu:data=99",
             "--case=Convolution:data=1x2x5x5,kernel=3x3,num_filter=2"});
   for (const RowResult& row : run.rows) {
@@ -45,9 +44,29 @@ TEST_CASE("ATen cases and opdiff's own run on PyTorch's GPU, and their kernels a
   CHECK(figure_of(run.rows[0].sides[kBase], kDeviceMemory) == 4 * 64 * 64);
   CHECK_CONTAINS(note_of(run.rows.at(3), NoteKind::weak_check), "8 times the usual one");
   CHECK(Params(run.run.builds[kBase].details).text("gpu") == "CPU stand-in");
-  // The holds follow the time to launch, and are no fixed length.
-  const Words holds = split(trim(read_file(scratch.path() / "holds")), '\n');
-  CHECK(std::set(holds.begin(), holds.end()).size() > 10);
+}
+
+TEST_CASE("a stream is held for as long as its row takes to launch, and for no fixed time") {
+  if (!can_have_release("torch", "2.14.1")) return;
+  const Scratch scratch;
+  const Path script = scratch.write("bench.py", R"(import time, torch
+x = torch.ones(9, device="cuda")
+def bench_quick(): return lambda: x.sin()
+def bench_slow(): return lambda: (time.sleep(0.03), x.sin())[1]
+)");
+  const auto shortest_hold_ns = [&](const std::string& name) {
+    const Path file = scratch.path() / name;
+    scratch.stored_run(on_torch_standin("measure", 1) +
+                       Words{"--script", script, "--filter=*" + name + "*", "--timing=kernel",
+                             "--budget=1ms", "--env=STANDIN_HOLDS=" + file.string()});
+    std::vector<std::int64_t> holds_ns;
+    for (const std::string& line : split(trim(read_file(file)), '\n'))
+      holds_ns.push_back(parse_integer(line).value());
+    return std::ranges::min(holds_ns);
+  };
+  constexpr std::int64_t kSlowLaunchNs = 30'000'000;
+  CHECK(shortest_hold_ns("quick") < kSlowLaunchNs);
+  CHECK(shortest_hold_ns("slow") > kSlowLaunchNs);
 }
 
 TEST_CASE("a script on a GPU is waited for, and one that waits itself is not held") {
