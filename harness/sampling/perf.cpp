@@ -87,7 +87,8 @@ PerfRecording::PerfRecording(pid_t pid, double period_ns, bool with_stacks) {
                                       fmt::format("--pid={}", pid),
                                       "--output=" + (folder_.path() / "perf.data").string()};
   // Libraries are built without frame pointers, so their stacks are copied and unwound later.
-  if (with_stacks) command.emplace_back("--call-graph=dwarf,8192");
+  // Unless told otherwise, perf asks for the kernel's stacks too, which can need privileges.
+  if (with_stacks) command.insert(command.end(), {"--call-graph=dwarf,8192", "--user-callchains"});
   // perf starts this command once it samples, and ends with it.
   command.insert(command.end(), {"--", "sh", "-c", fmt::format("echo {}; read line <&3", kBegun)});
   perf_ =

@@ -189,6 +189,20 @@ class Explain(Jobs):
         self.assertIn("planted_spin", (self.folder / "out/why.html").read_text())
         self.assertIn("How far it reaches", (self.folder / "out/issue.md").read_text())
 
+    def test_stacks_are_sampled_without_privileges(self):
+        as_user = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if os.geteuid() == 0 else []
+        probe = [*as_user, "perf", "record", "--event=cpu-clock:u", "true"]
+        if not shutil.which("perf") or (
+            subprocess.run(probe, cwd=self.folder, capture_output=True, check=False).returncode
+        ):
+            self.skipTest("perf cannot sample here without privileges")
+        spin = "--new-env=SCRIPT_SPIN=500000"
+        self.report(
+            "compare", *BUILDS, spin, "--threads=1", "--case=relu:data=999", "--pass=forward"
+        )
+        explained = self.run_here(*as_user, OPDIFF, "explain", "1", "relu", spin, "--budget=1ms")
+        self.assertIn("opdiff::planted_spin", explained.stdout)
+
     def test_forbidden_sampling_names_the_setting(self):
         (self.folder / "perf").write_text(
             "#!/bin/sh\necho 'No permission to enable event'; exit 255\n"
