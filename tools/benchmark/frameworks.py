@@ -95,4 +95,4 @@ def torch_false_alarms(bench: Bench, _index: int) -> Json:
     The budget must allow well over the ten rounds that it takes to flag one.
     """
     cases = ["--case", "dot:lhs=256x256,rhs=256x256", "--threshold", "0.1%"]
-    return bench.compare([*cases, f"--budget={20 * import_s(bench, TORCH):.0f}s"], TORCH, TORCH)
+    return bench.compare([*cases, f"--budget={55 * import_s(bench, TORCH):.0f}s"], TORCH, TORCH)

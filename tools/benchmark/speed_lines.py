@@ -1,5 +1,6 @@
 """Sums up the records of frameworks.py and many_rows.py, each in the words of one line."""
 
+import math
 from statistics import fmean, median
 
 from bench import Json
@@ -60,10 +61,21 @@ def found_beside_released(records: list[Json]) -> str:
     return f"{now_s / then_s:.2f}: {now_s:.1f} s against {then_s:.1f} s"
 
 
+def most_decided_s(report: Json) -> float:
+    """The wall time up to the verdict of the last row but one in a hundred."""
+    times_ns = sorted(
+        float("inf") if row["verdict"] == "unsure" else row["decided_after_ns"]
+        for row in report["rows"]
+    )
+    last_ns = times_ns[math.ceil(0.99 * len(times_ns)) - 1]
+    return float(report["wall_s"] + (last_ns - report["spent_ns"]) / 1e9)
+
+
 def growth(records: list[Json]) -> str:
     few, many = records[-1]["few"], records[-1]["many"]
     return (
-        f"{many['wall_s'] / few['wall_s']:.1f} times: "
+        f"{many['wall_s'] / few['wall_s']:.1f} times, "
+        f"and {most_decided_s(many) / most_decided_s(few):.1f} for 99% of the rows: "
         f"{decided(many)} rows in {many['wall_s']:.0f} s; {records[-1]['peak_bytes'] / 1e6:.0f} MB"
     )
 

@@ -49,6 +49,12 @@ def false_alarms(reports: list[Json]) -> str:
     return f"{alarms(reports)}; with the library's copy, {alarms(copies)}"
 
 
+def alarms_and_rounds(reports: list[Json]) -> str:
+    """A row with too few rounds cannot be flagged, so the fewest are given beside the count."""
+    rounds = [row["rounds"] for report in reports for row in report["rows"]]
+    return f"{alarms(reports)}, with {min(rounds)} to {max(rounds)} rounds a row"
+
+
 def call_time_pairs(records: list[Json]) -> list[tuple[str, float, float]]:
     """Each case with Google Benchmark's median time, and the median of opdiff's over it."""
     by_case: dict[str, list[Json]] = {}
@@ -186,7 +192,7 @@ TARGETS: list[tuple[str, str, str, Callable[[list[Json]], str]]] = [
         "80% in 80 imports",
         speed_lines.each_in_imports,
     ),
-    ("torch_false_alarms", "PyTorch reports with a false alarm", "at most 1%", alarms),
+    ("torch_false_alarms", "PyTorch reports with a false alarm", "at most 1%", alarms_and_rounds),
     (
         "hundreds_of_rows",
         "450 small rows, beside 81b59ed",
