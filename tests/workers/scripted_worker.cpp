@@ -139,7 +139,7 @@ class ScriptedCall : public Prepared {
     const bool is_due = ++calls_ >= number("FROM_CALL");
     if (fault_ == "skip" && is_due) return;
     real_->run();
-    planted_spin(spin_steps_);
+    if (spin_steps_ > 0) planted_spin(spin_steps_);  // else even base could be sampled in it
     if (number("SLEEP_MS") > 0) usleep(1000 * number("SLEEP_MS"));
     if (uploads_ == 1 && rival_is_running()) throw std::runtime_error("the other side runs too");
     if (!is_due || !is_faulty()) return;
