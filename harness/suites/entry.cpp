@@ -58,8 +58,9 @@ std::string title_of(const Entry& entry) {
 }
 
 bool names_axis_mode(const Axis& axis) {
-  return std::ranges::all_of(axis.values, [](const std::string& value) {
-    return equal_ignoring_case(value, "training") || equal_ignoring_case(value, "inference");
+  const ParamSpec& mode = *std::ranges::find(common_params(), "mode", &ParamSpec::name);
+  return std::ranges::all_of(axis.values, [&](const std::string& value) {
+    return std::ranges::count(mode.choices, lower_case(value)) > 0;
   });
 }
 

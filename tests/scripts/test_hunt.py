@@ -170,12 +170,16 @@ class Explain(Jobs):
         refusal = self.run_here(OPDIFF, *explain, "--pass=backward", codes=(2,))
         self.assertIn("only the other pass", refusal.stderr)
 
-    def explain_spin(self, env=None):
+    def compare_spin(self):
+        """Gives the words that explain the run."""
         spin = "--new-env=SCRIPT_SPIN=500000"
         self.report(
             "compare", *BUILDS, spin, "--threads=1", "--case=relu:data=999", "--pass=forward"
         )
-        return self.report("explain", "1", "relu", spin, "--budget=1ms", env=env)
+        return ["explain", "1", "relu", spin, "--budget=1ms"]
+
+    def explain_spin(self, env=None):
+        return self.report(*self.compare_spin(), env=env)
 
     def test_the_planted_function_is_named_first_and_repro_has_it(self):
         run = self.explain_spin()
@@ -196,11 +200,7 @@ class Explain(Jobs):
             subprocess.run(probe, cwd=self.folder, capture_output=True, check=False).returncode
         ):
             self.skipTest("perf cannot sample here without privileges")
-        spin = "--new-env=SCRIPT_SPIN=500000"
-        self.report(
-            "compare", *BUILDS, spin, "--threads=1", "--case=relu:data=999", "--pass=forward"
-        )
-        explained = self.run_here(*as_user, OPDIFF, "explain", "1", "relu", spin, "--budget=1ms")
+        explained = self.run_here(*as_user, OPDIFF, *self.compare_spin())
         self.assertIn("opdiff::planted_spin", explained.stdout)
 
     def test_forbidden_sampling_names_the_setting(self):

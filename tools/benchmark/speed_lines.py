@@ -44,14 +44,17 @@ def beside_released(records: list[Json]) -> str:
     return f"{now_s / then_s:.2f}: {times}"
 
 
+def verdict_s(report: Json, row: Json) -> float:
+    """The command's wall time up to the row's verdict."""
+    return float(report["wall_s"] + (row["decided_after_ns"] - report["spent_ns"]) / 1e9)
+
+
 def found_beside_released(records: list[Json]) -> str:
     """Each report's time is up to the verdict of its last row but one in twenty."""
 
     def time_s(name: str) -> float:
         times_s = sorted(
-            report["wall_s"] + (row["decided_after_ns"] - report["spent_ns"]) / 1e9
-            if row["verdict"] == "slower"
-            else float("inf")
+            verdict_s(report, row) if row["verdict"] == "slower" else math.inf
             for report in (record[name] for record in records)
             for row in report["rows"]
         )
@@ -63,12 +66,10 @@ def found_beside_released(records: list[Json]) -> str:
 
 def most_decided_s(report: Json) -> float:
     """The wall time up to the verdict of the last row but one in a hundred."""
-    times_ns = sorted(
-        float("inf") if row["verdict"] == "unsure" else row["decided_after_ns"]
-        for row in report["rows"]
+    times_s = sorted(
+        math.inf if row["verdict"] == "unsure" else verdict_s(report, row) for row in report["rows"]
     )
-    last_ns = times_ns[math.ceil(0.99 * len(times_ns)) - 1]
-    return float(report["wall_s"] + (last_ns - report["spent_ns"]) / 1e9)
+    return times_s[math.ceil(0.99 * len(times_s)) - 1]
 
 
 def growth(records: list[Json]) -> str:
