@@ -19,7 +19,7 @@ target_link_libraries(released-worker PRIVATE ${CMAKE_DL_LIBS})
 target_compile_options(released-worker PRIVATE -O0 -w)
 set_target_properties(released-worker PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
-add_library(test_basics OBJECT support/main.cpp support/random_cases.cpp)
+add_library(test_basics OBJECT support/main.cpp support/random_cases.cpp support/random_params.cpp)
 target_link_libraries(test_basics PUBLIC opdiff_sdk doctest::doctest)
 target_compile_definitions(test_basics PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS
   OPDIFF_SOURCE_DIR="${PROJECT_SOURCE_DIR}" OPDIFF_BINARY_DIR="${PROJECT_BINARY_DIR}")
@@ -28,7 +28,7 @@ target_compile_options(test_basics PUBLIC -O0)
 
 opdiff_sources(test_sources
   support/*.cpp operators/*.cpp harness/*.cpp reports/*.cpp end_to_end/*.cpp)
-list(FILTER test_sources EXCLUDE REGEX "support/(main|random_cases).cpp$")
+list(FILTER test_sources EXCLUDE REGEX "support/(main|random_cases|random_params).cpp$")
 add_executable(opdiff-tests ${test_sources})
 target_link_libraries(opdiff-tests PRIVATE test_basics opdiff_harness opdiff_registry)
 opdiff_compile_by_folder(opdiff-tests)

@@ -1,7 +1,7 @@
 #pragma once
 
 // A hunt is given two builds and nothing else, and returns proven slowdowns and faults, each with
-// its smallest case. Its steps are in hunt.cpp.
+// its smallest case. Its steps are in cycles.cpp.
 
 #include "harness/runs/run_spec.hpp"
 

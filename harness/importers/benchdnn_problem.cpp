@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "harness/importers/primitive_problem.hpp"
 #include "harness/system/files.hpp"
 #include "operators/core/error.hpp"
 #include "operators/core/text.hpp"

@@ -7,6 +7,7 @@
 #include "harness/builds/places.hpp"
 #include "harness/builds/releases.hpp"
 #include "harness/model/units.hpp"
+#include "harness/workers/environment.hpp"
 #include "harness/workers/gpu_files.hpp"
 #include "operators/core/error.hpp"
 #include "operators/core/text.hpp"

@@ -146,7 +146,4 @@ class Worker {
 double tick_ns_of(const Message& hello);
 constexpr double kBatchTicks = 1000;
 
-// The variables that opdiff and the user set for a build's workers.
-NamedTexts worker_environment(const Build& build, const std::vector<int>& cpus);
-
 }  // namespace opdiff

@@ -9,6 +9,7 @@
 #include "harness/model/shell.hpp"
 #include "harness/rounds/pair.hpp"
 #include "harness/system/files.hpp"
+#include "harness/workers/environment.hpp"
 #include "harness/workers/testbed.hpp"
 #include "operators/core/fill.hpp"
 #include "tests/support/checks.hpp"
